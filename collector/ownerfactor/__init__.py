@@ -1,0 +1,1 @@
+"""A memory and a forecast for HTCondor desktops. Every Python name here is private."""

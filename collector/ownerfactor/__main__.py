@@ -1,0 +1,3 @@
+from ownerfactor.cli import main
+
+raise SystemExit(main())

@@ -1,0 +1,1 @@
+"""Setting up a pool, checking it, and comparing pools."""

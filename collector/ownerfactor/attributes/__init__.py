@@ -1,0 +1,1 @@
+"""What a history means for the machine ad."""

@@ -1,0 +1,66 @@
+"""The `ownerfactor` command. Each subcommand is a module with `configure` and `run`."""
+
+import argparse
+import os
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+
+from ownerfactor.errors import OwnerFactorError
+
+COMMANDS = {
+    "sample": "record this machine, in the foreground",
+    "status": "explain this machine's score and forecast",
+    "setup": "write, show or remove the HTCondor configuration and the service",
+    "doctor": "find what would make ranking wrong or useless",
+    "graph": "draw the history as PNG, SVG or PDF",
+    "report": "write one self-contained page about this machine",
+    "export": "write the history to standard output",
+    "import": "load machine,start,end,state intervals into the history",
+    "backup": "copy the whole history to one portable file",
+    "restore": "load a backup into the history",
+    "replay": "show what each ranking would have done",
+    "pool": "rank machines and compare pools",
+}
+
+
+def build_parser(wanted: Sequence[str] = tuple(COMMANDS)) -> argparse.ArgumentParser:
+    """Only the `wanted` commands are imported, which keeps the sampler small."""
+    parser = argparse.ArgumentParser(
+        prog="ownerfactor", description="Send HTCondor jobs where the owner will leave them alone."
+    )
+    parser.add_argument("--version", action="store_true", help="print the version and exit")
+    commands = parser.add_subparsers(title="commands", metavar="COMMAND")
+    for name, summary in COMMANDS.items():
+        command = commands.add_parser(name, help=summary, description=summary)
+        if name in wanted:
+            module = import_module(f"{__name__}.{'import_' if name == 'import' else name}")
+            module.configure(command)
+            command.set_defaults(run=module.run)
+    return parser
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    argv = sys.argv[1:] if argv is None else argv
+    parser = build_parser(argv[:1])
+    args = parser.parse_args(argv)
+    if args.version:
+        from importlib.metadata import version
+
+        print("ownerfactor", version("ownerfactor"))
+        return 0
+    if "run" not in args:
+        parser.error("name a command; --help lists them")
+    try:
+        status: int = args.run(args)
+        sys.stdout.flush()
+    except BrokenPipeError:
+        # The reader left, as `head` does. Python would complain again when it flushes at exit.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 1
+    except (OwnerFactorError, OSError) as error:
+        print(f"ownerfactor: {error}", file=sys.stderr)
+        return 1
+    except KeyboardInterrupt:
+        return 130
+    return status

@@ -1,0 +1,67 @@
+"""What is recorded about a stretch of time."""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+MINUTE = 60
+QUARTER = 15 * MINUTE
+HOUR = 60 * MINUTE
+DAY = 24 * HOUR
+
+
+class Levels(NamedTuple):
+    """The columns of rrd_schemas/v1.rrdschema, which explains each.
+
+    A measurement is zero where it was not seen, so its mean is `measurement / *_seen`.
+    """
+
+    free: float = 0.0
+    owner: float = 0.0
+    off: float = 0.0
+    unknown: float = 0.0
+    load_seen: float = 0.0
+    owner_load: float = 0.0
+    condor_load: float = 0.0
+    cores: float = 0.0
+    slots_seen: float = 0.0
+    slot_owner: float = 0.0
+    slot_unclaimed: float = 0.0
+    slot_matched: float = 0.0
+    slot_claimed: float = 0.0
+    slot_busy: float = 0.0
+    slot_suspended: float = 0.0
+    slot_preempting: float = 0.0
+    slot_backfill: float = 0.0
+    slot_drained: float = 0.0
+    any_owner: float = 0.0
+    any_suspended: float = 0.0
+    memory_seen: float = 0.0
+    memory_mib: float = 0.0
+
+    @property
+    def observed(self) -> float:
+        return self.free + self.owner
+
+
+FREE = Levels(free=1.0)
+OWNER = Levels(owner=1.0)
+OFF = Levels(off=1.0)
+UNKNOWN = Levels(unknown=1.0)
+
+
+class Span(NamedTuple):
+    """Mean levels from `start` up to `end`, in Unix seconds."""
+
+    start: int
+    end: int
+    levels: Levels
+
+    @property
+    def seconds(self) -> int:
+        return self.end - self.start
+
+
+def total(spans: Iterable[Span], per: int = 1) -> Levels:
+    """Each level times its seconds, summed, and divided by `per` seconds."""
+    weighted = [[level * (end - start) for level in levels] for start, end, levels in spans]
+    return Levels(*(sum(column) / per for column in zip(*weighted, strict=True)))

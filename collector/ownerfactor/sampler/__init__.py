@@ -1,0 +1,1 @@
+"""The one writer: reads the sources and records what they saw."""

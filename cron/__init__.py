@@ -1,0 +1,1 @@
+"""The startd cron programs and the configuration that registers them."""
