@@ -1,0 +1,46 @@
+"""How this machine's past 4-hour forecasts came true."""
+
+from typing import NamedTuple
+
+from ownerfactor.forecast import model, quarters
+from ownerfactor.forecast.clock import UtcOffset, local
+from ownerfactor.forecast.hindsight import Timeline, past_curves
+from ownerfactor.forecast.scores import Bin, FlatRate, Score
+from ownerfactor.history.reader import History
+from ownerfactor.levels import DAY, HOUR, QUARTER
+
+DAYS = 28
+HOURS = 4
+_EVERY = 2 * QUARTER
+
+
+class TrackRecord(NamedTuple):
+    """Brier scores are None when there were no forecasts to judge. Lower is better."""
+
+    forecasts: int
+    brier: float | None
+    flat_brier: float | None
+    bins: list[Bin]
+    days: int = DAYS
+    hours: int = HOURS
+
+
+def track_record(history: History, now: int, utc_offset: UtcOffset = local) -> TrackRecord:
+    """Judges a forecast for each half hour at which the machine was free."""
+    end = now - now % _EVERY
+    start = end - end % DAY - DAYS * DAY - model.WINDOW
+    timeline = Timeline(start, "".join(map(quarters.letter, history.rows(start, end, QUARTER))))
+    outcomes = {
+        at: outcome
+        for at in range(start, end, _EVERY)
+        if timeline.stayed_free(at - QUARTER, at)
+        and (outcome := timeline.stayed_free(at, at + HOURS * HOUR)) is not None
+    }
+    times = [at for at in outcomes if at >= end - DAYS * DAY]
+    flat_rate = FlatRate(outcomes, HOURS * HOUR)
+    ours, flat = Score(bins=5), Score()
+    curves = past_curves(timeline, times, utc_offset, HOURS * HOUR // QUARTER)
+    for at, curve in zip(times, curves, strict=True):
+        ours.add(curve[-1], outcomes[at])
+        flat.add(flat_rate.at(at), outcomes[at])
+    return TrackRecord(ours.count, ours.brier, flat.brier, ours.bins)
