@@ -1,0 +1,45 @@
+"""Fixtures for tests on real daemons. Each test gets a fresh machine."""
+
+import os
+
+import pytest
+
+from tests.sandbox import Pool, Sandbox
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _needs_root():
+    if os.geteuid() != 0:
+        reason = "real HTCondor daemons run in namespaces, which needs root: sudo scripts/test"
+        (pytest.fail if os.environ.get("CI") else pytest.skip)(reason)
+
+
+@pytest.fixture
+def box():
+    """A machine with no systemd."""
+    with Sandbox() as box:
+        yield box
+
+
+@pytest.fixture
+def pool(box):
+    """The pool on `box`, not yet started."""
+    yield from _logged(Pool(box))
+
+
+@pytest.fixture
+def booted_box():
+    """A machine with systemd, logind and cgroup v2."""
+    with Sandbox(booted=True) as box:
+        yield box
+
+
+@pytest.fixture
+def booted_pool(booted_box):
+    """The pool on `booted_box`, not yet started."""
+    yield from _logged(Pool(booted_box))
+
+
+def _logged(pool):
+    yield pool
+    print(pool.logs())  # pytest shows this only for a test that failed.
