@@ -15,7 +15,8 @@ _MONTH_NUMBERS = {
 }
 
 _UNIX = re.compile(r"\+?(?P<whole>\d{1,20}|\d(?:[,.'\u2019\s]\d{3}){3})(?:[.,]\d*)?")
-_ROUNDED = re.compile(r"\d[.,]?\d*e\+?\d+")
+_SCIENTIFIC = re.compile(r"(?P<whole>\d[.,]\d{9})\d*e\+?0*9")
+_ROUNDED = re.compile(r"\d(?:[.,]\d+)?e\+?\d+")
 _CLOCK = r"""
     (?:(?:t|,?\s+)(?P<hour>\d\d?)
        (?:[:.]?(?P<minute>\d\d)(?:[:.]?(?P<second>\d\d)(?:[.,]\d+)?)?)?
@@ -63,7 +64,7 @@ def _parse(text: str, zone: tzinfo | None, day_first: bool | None) -> int:
     for form in _FORMS:
         if match := form.fullmatch(text):
             return _moment(match.groupdict(), zone, day_first)
-    if match := _UNIX.fullmatch(text):
+    if match := _UNIX.fullmatch(text) or _SCIENTIFIC.fullmatch(text):
         return int(re.sub(r"\D", "", match["whole"]))
     if _ROUNDED.fullmatch(text):
         raise ValueError("was rounded by a spreadsheet; format the column to show every digit")
