@@ -42,6 +42,15 @@ class Levels(NamedTuple):
     def observed(self) -> float:
         return self.free + self.owner
 
+    @property
+    def sampled(self) -> bool:
+        """The sampler was there, even if every signal was blind. Imported time is not sampled."""
+        return self.memory_seen + self.load_seen + self.slots_seen > 0
+
+    @property
+    def running(self) -> bool:
+        return self.observed > 0 or self.sampled
+
 
 FREE = Levels(free=1.0)
 OWNER = Levels(owner=1.0)

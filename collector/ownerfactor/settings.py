@@ -101,3 +101,11 @@ ALL = (
     BUSY_MAX_AGE,
     LOG_FILE,
 )
+
+# HTCondor's own knob, which says how long the collector's copy of a value must last.
+USUAL_UPDATE_INTERVAL = 300
+
+
+def update_interval(knobs: Mapping[str, str]) -> int | None:
+    text = knobs.get("UPDATE_INTERVAL", "")
+    return int(text) if text.isdecimal() else None

@@ -1,0 +1,97 @@
+"""The whole of the cron's ad. It always has a status, since silence leaves old values in force."""
+
+import time
+from pathlib import Path
+
+from ownerfactor import settings
+from ownerfactor.attributes.chances import forecast_values
+from ownerfactor.attributes.long_term import NEUTRAL, long_term, windows
+from ownerfactor.condor.classad import Value, plain
+from ownerfactor.errors import NoHistory, OwnerFactorError
+from ownerfactor.forecast.outlook import outlook
+from ownerfactor.history.reader import History, read_history
+from ownerfactor.history.sampler_state import read_sampler_state
+from ownerfactor.levels import DAY, HOUR, MINUTE
+
+__all__ = ["assess", "plain"]
+
+CRON_PERIOD = 5 * MINUTE
+LEARNING_DAYS = 7
+FORECAST_CACHE = "forecast.cache"
+
+
+def assess(
+    state_dir: Path,
+    at: int | None = None,
+    update_interval: int | None = None,
+    period: int = CRON_PERIOD,
+) -> dict[str, Value]:
+    """Never raises. With `at`, nothing later than that time is used."""
+    now = int(time.time()) if at is None else at
+    values: dict[str, Value] = {"OwnerFactor": NEUTRAL}
+    sampler = read_sampler_state(state_dir)
+    try:
+        with read_history(state_dir) as history:
+            status, reason = _read(
+                values,
+                history if at is None else history.until(at),
+                now,
+                # Coarse rows make a past time's last sample look older than it was.
+                patience=stale_after(sampler.interval if sampler else None)
+                + (history.step_at(now) if now < history.end else 0),
+                expiry=now + 3 * period + (update_interval or settings.USUAL_UPDATE_INTERVAL),
+                cache=state_dir / FORECAST_CACHE if at is None else None,
+            )
+    except NoHistory as absent:
+        status, reason = "learning", str(absent)
+    except (OwnerFactorError, OSError) as error:
+        status, reason = "error", str(error)
+    except Exception as error:
+        status, reason = "error", f"unexpected {type(error).__name__}: {error}"
+    if status == "stale" and sampler and at is None and "history" in sampler.faults:
+        reason += f": {sampler.faults['history']}"
+    values |= {"OwnerFactorStatus": status, "OwnerFactorReason": reason}
+    if sampler:
+        values["OwnerSampleInterval"] = sampler.interval
+    if update_interval:
+        values["OwnerUpdateInterval"] = update_interval
+    return values
+
+
+def stale_after(interval: int | None) -> int:
+    return 5 * max(MINUTE, interval or 0)
+
+
+def _read(
+    values: dict[str, Value],
+    history: History,
+    now: int,
+    patience: int,
+    expiry: int,
+    cache: Path | None,
+) -> tuple[str, str]:
+    """Add what the history gives to `values`, and return the status and its reason."""
+    # After the clock has stepped back, the history runs ahead of it for a while.
+    latest = max(now, history.end)
+    totals = windows(history, latest)
+    values |= long_term(totals)
+    if (sampled := history.last_sample_time()) is None:
+        return "learning", "nothing has been observed yet"
+    values["OwnerSampleTime"] = sampled
+    if latest - now > DAY:
+        return "error", f"the clock is {_roughly(latest - now)} behind the history"
+    if latest - sampled > patience:
+        return "stale", f"the last sample was {_roughly(latest - sampled)} ago"
+    if forecast := outlook(history, latest, cache=cache):
+        values |= forecast_values(forecast, expiry)
+    observed = f"{_roughly(totals[30].observed)} observed in the last 30 days"
+    if totals[30].observed < LEARNING_DAYS * DAY:
+        return "learning", f"only {observed}; the score settles after {LEARNING_DAYS}"
+    return "ok", observed
+
+
+def _roughly(seconds: float) -> str:
+    for unit, name in ((DAY, "days"), (HOUR, "hours"), (MINUTE, "minutes")):
+        if seconds >= 2 * unit:
+            return f"{seconds // unit:.0f} {name}"
+    return f"{seconds:.0f} s"

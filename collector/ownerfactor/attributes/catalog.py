@@ -1,0 +1,66 @@
+"""Every attribute that we advertise, with its unit and meaning."""
+
+from typing import NamedTuple
+
+
+class Attribute(NamedTuple):
+    unit: str
+    meaning: str
+
+
+WINDOW_DAYS = (1, 7, 30, 365)
+CHANCE_HOURS = (1, 4, 8, 24)
+
+ATTRIBUTES = {
+    "OwnerFactor": Attribute(
+        "0 to 1",
+        "The share of observed time in 30 days that was free, starting from a prior of one day "
+        "at 0.5. Higher is better. Always defined.",
+    ),
+    **{
+        f"OwnerFactor{days}d": Attribute(
+            "0 to 1", f"Free ÷ observed time in {days} d, with no prior. Left out if none was seen."
+        )
+        for days in WINDOW_DAYS
+    },
+    "OwnerCoverage30d": Attribute("0 to 1", "Observed time ÷ 30 days."),
+    "OwnerStatePercent30d": Attribute(
+        "%", "Of the time that the startd answered, how much had a slot in Owner state."
+    ),
+    "OwnerSuspendedPercent30d": Attribute(
+        "%", "Of the time that the startd answered, how much had a job suspended."
+    ),
+    "OwnerLoad7d": Attribute("cores", "Mean owner load over 7 days, where it was measured."),
+    "OwnerLoad30d": Attribute("cores", "Mean owner load over 30 days, where it was measured."),
+    **{
+        f"OwnerFreeChance{hours}h": Attribute(
+            "0 to 1", f"The chance of no owner and no shutdown in the next {hours} h. Expires."
+        )
+        for hours in CHANCE_HOURS
+    },
+    "OwnerFreeChance": Attribute(
+        "0 to 1", "The same chance for `OwnerJobHours`, worked out at match time. Expires."
+    ),
+    "OwnerJobHours": Attribute(
+        "hours",
+        "The length of the job being matched: its `ExpectedRuntime` in seconds, else its "
+        "`AllowedExecuteDuration`, else 4 hours. Only a positive number counts.",
+    ),
+    "OwnerSpareCpus": Attribute(
+        "cores",
+        "Whole cores that the owner leaves unused through the next 4 hours, 9 times in 10. "
+        "Expires.",
+    ),
+    "OwnerPresent": Attribute("boolean", "Whether the owner is there now. Live; expires."),
+    "OwnerLoad": Attribute("cores", "The owner's load now. Live; expires."),
+    "OwnerHostBusy": Attribute("boolean", "What the busy file says now. Live; expires."),
+    "OwnerFactorStatus": Attribute(
+        "text",
+        '`"ok"`; `"learning"`, with under 7 days observed in the last 30; `"stale"`, with no '
+        'sample for 5 minutes and 5 intervals; or `"error"`.',
+    ),
+    "OwnerFactorReason": Attribute("text", "Why, in words. The wording may change."),
+    "OwnerSampleTime": Attribute("Unix time", "The last sample."),
+    "OwnerSampleInterval": Attribute("seconds", "How often the sampler samples."),
+    "OwnerUpdateInterval": Attribute("seconds", "How often the startd updates the collector."),
+}

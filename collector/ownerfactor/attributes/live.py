@@ -1,0 +1,15 @@
+"""What the last sample saw, as attributes that expire."""
+
+from ownerfactor.condor.classad import Expiring, Value
+from ownerfactor.history.sampler_state import Signal
+from ownerfactor.levels import Levels
+
+
+def live_values(sample: Levels, signals: dict[str, Signal], until: int) -> dict[str, Value]:
+    values: dict[str, bool | float | None] = {
+        "OwnerPresent": sample.owner > 0 if sample.observed else None,
+        "OwnerLoad": round(sample.owner_load / sample.load_seen, 3) if sample.load_seen else None,
+    }
+    if "busy" in signals:
+        values["OwnerHostBusy"] = signals["busy"].vote
+    return {name: None if now is None else Expiring(now, until) for name, now in values.items()}

@@ -1,0 +1,143 @@
+"""The live RRD file. It is what readers read, and it can always be built again."""
+
+import math
+import os
+import struct
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from itertools import chain, islice
+from pathlib import Path
+
+import rrdtool
+
+from ownerfactor.errors import DamagedHistory
+from ownerfactor.files import private
+from ownerfactor.history.directory import Busy
+from ownerfactor.history.records import is_possible, levels_from
+from ownerfactor.history.schema import STEP, Schema
+from ownerfactor.levels import DAY, UNKNOWN, Span
+
+# With this set, librrd hands updates to a daemon and reports success.
+os.environ.pop("RRDCACHED_ADDRESS", None)
+
+_HEARTBEAT = 1_000_000_000
+
+
+class Archive:
+    """A file whose header has been checked: on a bad one, librrd kills the process."""
+
+    def __init__(self, path: Path, schema: Schema) -> None:
+        self.path = path.absolute()
+        self.schema = schema
+        self._levels = levels_from(schema.columns)
+        self._check_counts()
+        with self._librrd():
+            info = rrdtool.info(str(self.path))
+        self._check_layout(info)
+        self.end: int = info["last_update"]
+        self.rows_end = self.end // STEP * STEP
+        self.open_row = self._open_row(info)
+
+    @classmethod
+    def build(cls, path: Path, schema: Schema, spans: Iterable[Span]) -> bool:
+        """Write contiguous spans to a new file. False, and no file, if nothing is known."""
+        spans = iter(spans)
+        first = next((span for span in spans if span.levels != UNKNOWN), None)
+        if first is None:
+            return False
+        # Starting on a row boundary of every archive leaves no row partly outside the file.
+        start = (first.start - 1) // DAY * DAY
+        name = str(path.absolute())
+        try:
+            rrdtool.create(name, f"--start={start}", f"--step={STEP}", *schema.definitions)
+        except rrdtool.OperationalError as error:
+            raise OSError(f"cannot create {path}: {str(error) or 'the disk is full'}") from None
+        archive = cls(path, schema)
+        archive.update(chain([Span(start, first.start, UNKNOWN), first], spans))
+        with open(path, "rb", opener=private) as file:
+            os.fchmod(file.fileno(), 0o640)
+            os.fsync(file.fileno())
+            # While it stays cached from its creation, each update writes out about a megabyte.
+            os.posix_fadvise(file.fileno(), 0, 0, os.POSIX_FADV_DONTNEED)
+        return True
+
+    def update(self, spans: Iterable[Span]) -> None:
+        """Add contiguous spans. This object then describes the file as it was before."""
+        readings = (
+            f"{end}:{':'.join(map(repr, span.levels))}"
+            for span in spans
+            for end in (*range(span.start + _HEARTBEAT, span.end, _HEARTBEAT), span.end)
+        )
+        with open(self.path, "r+b") as file:
+            # Updating a sparse copy on a full disk is a SIGBUS. This makes it an OSError.
+            status = os.fstat(file.fileno())
+            if status.st_blocks * 512 < status.st_size:
+                os.posix_fallocate(file.fileno(), 0, status.st_size)
+        while batch := list(islice(readings, 200)):
+            with self._librrd():
+                rrdtool.update(str(self.path), *batch)
+
+    def fetch(self, start: int, end: int, step: int) -> Iterator[Span]:
+        """The finished rows of one archive. `start` and `end` are on its row boundaries."""
+        with self._librrd():
+            (first, _, found), _, rows = rrdtool.fetch(
+                str(self.path), "AVERAGE", f"-r{step}", f"-s{start}", f"-e{end - 1}"
+            )
+        if (first, found) != (start, step):
+            raise self._damaged(f"its {step} s rows are missing")
+        for time, row in zip(range(start, end, step), rows, strict=False):
+            levels = UNKNOWN if None in row else self._levels(row)
+            if not is_possible(levels):
+                raise self._damaged("it holds impossible values")
+            yield Span(time, time + step, levels)
+
+    def _open_row(self, info: dict[str, float]) -> list[Span]:
+        """The seconds after the last finished row, which only the header knows."""
+        if not (seconds := self.end - self.rows_end):
+            return []
+        sums = (info[f"ds[{column}].value"] for column in self.schema.columns)
+        levels = self._levels(math.nan if value is None else value / seconds for value in sums)
+        if not is_possible(levels):
+            raise self._damaged("its last sample is impossible")
+        return [Span(self.rows_end, self.end, levels)]
+
+    def _check_counts(self) -> None:
+        """Even `info` trusts these, and reads as far as they say."""
+        head = struct.Struct("4s5sdLLL")
+        try:
+            with open(self.path, "rb") as file:
+                found = file.read(head.size)
+        except FileNotFoundError:
+            raise self._damaged("it is missing") from None
+        if len(found) < head.size or not found.startswith(b"RRD\0"):
+            raise self._damaged("it is not an RRD file")
+        counts = len(self.schema.columns), len(self.schema.rows_by_step), STEP
+        if head.unpack(found)[2:] != (8.642135e130, *counts):
+            raise self._damaged("it has another layout, or comes from another architecture")
+
+    def _check_layout(self, info: dict[str, float]) -> None:
+        expected: dict[str, object] = {}
+        for index, column in enumerate(self.schema.columns):
+            expected[f"ds[{column}].index"] = index
+            expected[f"ds[{column}].type"] = "GAUGE"
+            expected[f"ds[{column}].minimal_heartbeat"] = _HEARTBEAT
+        for index, (step, rows) in enumerate(self.schema.rows_by_step.items()):
+            expected[f"rra[{index}].cf"] = "AVERAGE"
+            expected[f"rra[{index}].pdp_per_row"] = step // STEP
+            expected[f"rra[{index}].rows"] = rows
+            if not 0 <= info.get(f"rra[{index}].cur_row", -1) < rows:
+                raise self._damaged("its header is garbled")
+        if not expected.items() <= info.items() or not 5e8 < info["last_update"] < 1e11:
+            raise self._damaged("its header is garbled")
+
+    @contextmanager
+    def _librrd(self) -> Iterator[None]:
+        try:
+            yield
+        except (rrdtool.OperationalError, UnicodeError, SystemError) as error:
+            if "could not lock" in str(error):
+                raise Busy(f"another program has locked {self.path}") from None
+            raise self._damaged(str(error)) from None
+
+    def _damaged(self, why: str) -> DamagedHistory:
+        return DamagedHistory(f"{self.path} is damaged: {why}")

@@ -1,0 +1,137 @@
+"""Reading the history: the archive's rows, then the samples that only the journal has yet."""
+
+import math
+from collections.abc import Iterator
+from contextlib import contextmanager
+from itertools import repeat
+from pathlib import Path
+
+from ownerfactor.errors import NoHistory, OwnerFactorError
+from ownerfactor.history.archive import Archive
+from ownerfactor.history.directory import Files, formats_present, reading
+from ownerfactor.history.journal import Journal
+from ownerfactor.history.timeline import averaged, clipped, patched, unknown
+from ownerfactor.levels import DAY, HOUR, MINUTE, Levels, Span, total
+
+_ROWS_A_FETCH = 720
+
+
+@contextmanager
+def read_history(state_dir: Path) -> Iterator["History"]:
+    """The sampler cannot update the archive meanwhile, so be brief."""
+    try:
+        present = formats_present(state_dir)
+    except FileNotFoundError:
+        present = []
+    except PermissionError:
+        raise OwnerFactorError(f"{state_dir} is closed to this user: try with sudo") from None
+    if not present:
+        raise NoHistory(f"no history has been recorded in {state_dir}")
+    with reading(state_dir):
+        yield open_history(next((f for f in present if f.archive.exists()), present[-1]))
+
+
+def open_history(files: Files) -> "History":
+    archive = Archive(files.archive, files.schema)
+    journalled = Journal(files).reaching_past(archive.end - 1)
+    return History(archive, journalled, journalled[-1].end if journalled else archive.end)
+
+
+class History:
+    def __init__(self, archive: Archive, journalled: list[Span], end: int) -> None:
+        self.path = archive.path
+        self.end = end
+        self._archive = archive
+        self._journalled = journalled
+        self._tail = [*archive.open_row, *clipped(journalled, archive.end, end)]
+        self._steps = list(archive.schema.rows_by_step)
+        # Each archive takes over on a boundary of the next coarser one, so rows never overlap.
+        self._kept_from = {
+            step: _ceil(_floor(archive.end, step) - rows * step, HOUR if step < HOUR else DAY)
+            for step, rows in archive.schema.rows_by_step.items()
+        }
+
+    def until(self, time: int) -> "History":
+        """A view that holds nothing later than `time`, not even as part of a row."""
+        if time >= self.end:
+            return self
+        ends = [span.end for span in self._tail if span.end <= time]
+        end = max(ends, default=min(_floor(time, self.step_at(time)), self._archive.rows_end))
+        return History(self._archive, [s for s in self._journalled if s.end <= end], end)
+
+    def step_at(self, time: int) -> int:
+        """The length of the finest rows still kept for that time."""
+        return next((step for step in self._steps if time >= self._kept_from[step]), HOUR)
+
+    def spans(self, start: int, end: int) -> Iterator[Span]:
+        """The recorded time, at the finest resolution that is kept."""
+        return self._spans(start, end, MINUTE)
+
+    def totals(self, start: int, end: int) -> Levels:
+        """Each level times its seconds. A row that an edge cuts counts in proportion."""
+        return total(self._spans(start, end, DAY))
+
+    def rows(self, start: int, end: int, step: int) -> Iterator[Levels]:
+        """Means on a grid. Time that was not recorded is `unknown`."""
+
+        def row_at(time: int) -> tuple[int, int]:
+            row_start = time - (time - start) % step
+            return row_start, row_start + step
+
+        coarsest = max((s for s in self._steps if math.gcd(start, step) % s == 0), default=MINUTE)
+        spans = patched(self._spans(start, end, coarsest), start, end, unknown)
+        for span in averaged(spans, row_at):
+            yield from repeat(span.levels, _ceil(span.seconds, step) // step)
+
+    def latest(self) -> Span | None:
+        """The last sample, or the last row if the journal does not have it."""
+        if self._journalled and self._journalled[-1].end == self.end:
+            return self._journalled[-1]
+        start = _floor(self.end - 1, self.step_at(self.end - 1))
+        return max(self.spans(start, self.end), default=None)
+
+    def last_sample_time(self) -> int | None:
+        """The end of the last span in which the machine was sampled or imported as running."""
+        if (latest := self.latest()) and latest.levels.running:
+            return latest.end
+        days = [span for span in self._spans(0, self.end, DAY) if span.levels.running]
+        if not days:
+            return None
+        last_day = self.spans(days[-1].start, days[-1].end)
+        return max((span.end for span in last_day if span.levels.running), default=None)
+
+    def verify(self) -> None:
+        """Read every row of every archive. Raises DamagedHistory."""
+        for step in self._steps:
+            for _ in self._spans(self._kept_from[step], self.end, step):
+                pass
+
+    def _spans(self, start: int, end: int, coarsest: int) -> Iterator[Span]:
+        """In rows as long as `coarsest` where they fit, and in longer ones if none else is kept."""
+        end = min(end, self.end)
+        time, stop = max(start, self._kept_from[HOUR]), min(end, self._archive.rows_end)
+        while time < stop:
+            finest = self.step_at(time)
+            fitting = (
+                s for s in self._steps if s <= coarsest and time % s == 0 and time + s <= stop
+            )
+            step = max([finest, *fitting])
+            limit = min(stop, _floor(time, step) + _ROWS_A_FETCH * step)
+            if step > finest:
+                limit = _floor(limit, step)
+            if step > coarsest:
+                limit = min(limit, self._kept_from[max(s for s in self._steps if s < step)])
+            elif step < coarsest:
+                limit = min(limit, _ceil(time + 1, min(s for s in self._steps if s > step)))
+            rows = self._archive.fetch(_floor(time, step), _ceil(limit, step), step)
+            yield from clipped(rows, time, limit)
+            time = limit
+        yield from clipped(self._tail, start, end)
+
+
+def _floor(time: int, step: int) -> int:
+    return time // step * step
+
+
+def _ceil(time: int, step: int) -> int:
+    return -(-time // step) * step
