@@ -86,7 +86,7 @@ def _read(
         values |= forecast_values(forecast, expiry)
     observed = f"{_roughly(totals[30].observed)} observed in the last 30 days"
     if totals[30].observed < LEARNING_DAYS * DAY:
-        return "learning", f"only {observed}; the score settles after {LEARNING_DAYS}"
+        return "learning", f"only {observed}; the score settles after {LEARNING_DAYS} days"
     return "ok", observed
 
 

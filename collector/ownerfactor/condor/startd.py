@@ -1,0 +1,68 @@
+"""Asking the local startd about its slots."""
+
+from pathlib import Path
+from typing import NamedTuple
+
+from ownerfactor.condor.tools import run_tool
+from ownerfactor.errors import CondorError
+
+TIMEOUT = 3  # left to itself, a query waits a minute for a hung startd
+
+# In the order of Slot's fields. The arithmetic is the tool's, so that one clock is used.
+_COLUMNS = (
+    "SlotType",
+    "State",
+    "Activity",
+    "Cpus",
+    "MyCurrentTime - EnteredCurrentState",
+    "KeyboardIdle",
+    "ConsoleIdle",
+    "OwnerNow",
+)
+
+
+class Slot(NamedTuple):
+    kind: str  # Static, Partitionable or Dynamic
+    state: str
+    activity: str
+    cpus: float  # of a partitionable slot, those not yet handed out
+    seconds_in_state: float | None = None
+    keyboard_idle: float | None = None
+    console_idle: float | None = None
+    owner_now: bool | None = None  # IS_OWNER as of this query; State can be minutes behind it
+
+
+def read_address(address_file: str) -> str:
+    if not address_file:
+        raise CondorError("HTCondor is not installed")
+    try:
+        address = Path(address_file).read_text("ascii", "replace").partition("\n")[0].strip()
+    except FileNotFoundError:
+        raise CondorError("the startd is not running") from None
+    except OSError as error:
+        raise CondorError(f"cannot read {address_file}: {error.strerror}") from None
+    if not address.startswith("<"):
+        raise CondorError(f"{address_file} holds no address")
+    return address
+
+
+def query_slots(address: str) -> list[Slot]:
+    reply = run_tool("condor_status", "-direct", address, "-af:t", *_COLUMNS, timeout=TIMEOUT)
+    rows = (line.split("\t") for line in reply.splitlines())
+    slots = [_slot(*map(str.strip, row)) for row in rows if len(row) == len(_COLUMNS)]
+    if not sum(slot.cpus for slot in slots) > 0:
+        raise CondorError("the startd reported no slots")
+    return slots
+
+
+def _slot(
+    kind: str, state: str, activity: str, cpus: str, age: str, keys: str, console: str, owner: str
+) -> Slot:
+    times = _number(age), _number(keys), _number(console)
+    verdict = {"true": True, "false": False}.get(owner)
+    return Slot(kind, state, activity, _number(cpus) or 0, *times, verdict)
+
+
+def _number(text: str) -> float | None:
+    """None for `undefined`, and for the -1 that a new dynamic slot gives as its idle time."""
+    return float(text) if text.replace(".", "", 1).isdecimal() else None

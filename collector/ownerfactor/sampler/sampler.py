@@ -1,0 +1,91 @@
+"""One sample, from the sources to the disk. No failure on the way stops the next."""
+
+import logging
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from ownerfactor.attributes.live import live_values
+from ownerfactor.condor.classad import render
+from ownerfactor.errors import OwnerFactorError
+from ownerfactor.faults import FaultLog
+from ownerfactor.files import overwrite
+from ownerfactor.history.recorder import Recorder
+from ownerfactor.history.sampler_state import LIVE_AD, SamplerState, write_sampler_state
+from ownerfactor.sampler.backlog import Backlog
+from ownerfactor.sampler.config import Config
+from ownerfactor.sampler.machine import Machine
+from ownerfactor.sampler.observer import SOURCES, Observation, Observer
+
+log = logging.getLogger("ownerfactor")
+
+_LIVE_MARGIN = 30
+
+
+class Sampler:
+    def __init__(self, machine: Machine, config: Config) -> None:
+        self.config = config
+        self.samples = 0
+        self._machine = machine
+        self._state_dir = Path(config.state_dir).absolute()
+        self._observer = Observer(machine, config)
+        self._backlog = Backlog(machine.now())
+        self._recorder = Recorder(self._state_dir)
+        self._fault_log = FaultLog(lambda: machine.now().uptime)
+        self._storage_faults: dict[str, str] = {}
+
+    def reconfigure(self, config: Config) -> None:
+        if config != self.config:
+            self.config, self._observer = config, Observer(self._machine, config)
+
+    def sample(self) -> None:
+        seen = self._observer.observe()
+        now = self._machine.now()
+        self.samples += 1
+        self._backlog.add(seen.levels, now, self.config.interval)
+        for source in SOURCES:
+            self._report(source, seen.faults.get(source))
+        # First, so that the file system commits this together with the journal.
+        with self._storing("live values"):
+            self._publish(seen, int(now.wall))
+        self._record(closing=False)
+        with self._storing("sampler state"):
+            state = SamplerState(
+                self.config.interval, seen.signals, seen.faults | self._storage_faults
+            )
+            write_sampler_state(self._state_dir, state)
+
+    def close(self) -> bool:
+        """False if samples could not be saved."""
+        self._record(closing=True)
+        if lost := sum(span.seconds for span in self._backlog.waiting):
+            log.error("the last %d s could not be saved: %s", lost, self._storage_faults["history"])
+        return not lost
+
+    def _publish(self, seen: Observation, now: int) -> None:
+        # The collector's copy must outlast the cron's delay and the startd's next update.
+        until = now + 2 * self.config.interval + self.config.update_interval + _LIVE_MARGIN
+        ad = render(live_values(seen.levels, seen.signals, until))
+        overwrite(self._state_dir / LIVE_AD, ad.encode())
+
+    def _record(self, closing: bool) -> None:
+        with self._storing("history"), self._recorder.turn():
+            self._backlog.write(self._recorder, self._machine.now())
+            with self._storing("archive"):
+                self._recorder.maintain(closing)
+
+    @contextmanager
+    def _storing(self, part: str) -> Iterator[None]:
+        try:
+            yield
+        except (OwnerFactorError, OSError) as error:
+            self._storage_faults[part] = str(error)
+        else:
+            self._storage_faults.pop(part, None)
+        self._report(part, self._storage_faults.get(part))
+
+    def _report(self, part: str, fault: str | None) -> None:
+        if fault:
+            self._fault_log.failed(part, fault)
+        else:
+            self._fault_log.worked(part)

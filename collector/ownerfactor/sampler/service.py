@@ -1,0 +1,86 @@
+"""The sampler's life as a process: its schedule, its signals and its log."""
+
+import logging
+import os
+import signal
+from collections.abc import Callable
+from pathlib import Path
+
+import schedule
+
+from ownerfactor.errors import OwnerFactorError
+from ownerfactor.history.sampler_state import only_sampler
+from ownerfactor.sampler.config import Config
+from ownerfactor.sampler.machine import Machine
+from ownerfactor.sampler.sampler import Sampler
+
+log = logging.getLogger("ownerfactor")
+
+_SIGNALS = {signal.SIGTERM, signal.SIGINT, signal.SIGQUIT, signal.SIGHUP}
+_FIRST_SAMPLE_SECONDS = 5
+_LARGEST_LOG_BYTES = 200_000
+
+
+def serve(load_config: Callable[[], Config], count: int | None) -> bool:
+    """Sample until told to stop. False if some samples could not be saved."""
+    # Signals are only taken between samples, so none can interrupt a write.
+    signal.pthread_sigmask(signal.SIG_BLOCK, _SIGNALS)
+    config = load_config()
+    _start_logging(config.log_file)
+    try:
+        with only_sampler(Path(config.state_dir)):
+            log.info("sampling every %d s into %s", config.interval, config.state_dir)
+            sampler = Sampler(Machine(), config)
+            try:
+                _keep_sampling(sampler, load_config, count)
+            finally:
+                saved = sampler.close()
+    except Exception as error:
+        if config.log_file:  # standard error leads nowhere under condor_master
+            log.error("stopping: %r", error)
+        raise
+    return saved
+
+
+def _keep_sampling(sampler: Sampler, load_config: Callable[[], Config], count: int | None) -> None:
+    scheduler = schedule.Scheduler()
+    period = min(sampler.config.interval, _FIRST_SAMPLE_SECONDS)
+    job = scheduler.every(period).seconds.do(sampler.sample)
+    while sampler.samples != count:
+        job.interval = sampler.config.interval  # takes effect after the run that is due
+        wait = scheduler.idle_seconds or 0
+        if wait > job.interval:
+            # schedule goes by naive local time, and would sit out the hour when summer time ends.
+            scheduler.run_all()
+        elif not (received := signal.sigtimedwait(_SIGNALS, max(wait, 0))):
+            scheduler.run_pending()
+        elif received.si_signo == signal.SIGHUP:
+            _reload(sampler, load_config)
+        else:
+            return
+
+
+def _reload(sampler: Sampler, load_config: Callable[[], Config]) -> None:
+    try:
+        config = load_config()
+    except OwnerFactorError as error:
+        log.error("keeping the old settings: %s", error)
+        return
+    usable = config._replace(state_dir=sampler.config.state_dir, log_file=sampler.config.log_file)
+    if usable != config:
+        log.warning("a new state directory or log file takes effect at the next start")
+    sampler.reconfigure(usable)
+    log.info("settings reread; sampling every %d s", config.interval)
+
+
+def _start_logging(log_file: str) -> None:
+    handler: logging.Handler = logging.StreamHandler()
+    if log_file:
+        from logging.handlers import RotatingFileHandler
+
+        handler = RotatingFileHandler(
+            log_file, maxBytes=_LARGEST_LOG_BYTES, backupCount=1, delay=True
+        )
+    stamp = "" if "JOURNAL_STREAM" in os.environ and not log_file else "%(asctime)s "
+    logging.basicConfig(level=logging.INFO, format=f"{stamp}%(message)s", handlers=[handler])
+    logging.raiseExceptions = False  # a log that cannot be written must not stop the sampling

@@ -1,0 +1,90 @@
+"""HTCondor's processes, followed down from its master without looking at anyone else's."""
+
+import os
+import pwd
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+from typing import NamedTuple
+
+from ownerfactor.errors import Blind
+
+_TICKS = os.sysconf("SC_CLK_TCK")
+
+
+class Process(NamedTuple):
+    pid: int
+    born: int
+    name: str
+    own_seconds: float
+    reaped_seconds: float  # of the children that it has waited for
+
+
+def read_process(proc: Path, pid: int) -> Process | None:
+    try:
+        with open(f"{proc}/{pid}/stat", "rb", buffering=0) as file:
+            head, _, tail = file.read().rpartition(b")")
+    except OSError:
+        return None
+    fields = tail.split()
+    user, system, reaped_user, reaped_system = map(int, fields[11:15])
+    name = head.partition(b"(")[2].decode(errors="replace")
+    own, reaped = (user + system) / _TICKS, (reaped_user + reaped_system) / _TICKS
+    return Process(pid, int(fields[19]), name, own, reaped)
+
+
+def hides_other_users(proc: Path) -> bool:
+    return read_process(proc, 1) is None
+
+
+def uid_of(name: str) -> int | None:
+    try:
+        return pwd.getpwnam(name).pw_uid
+    except KeyError:
+        return None
+
+
+def real_uid(proc: Path, pid: int) -> int | None:
+    with suppress(OSError):
+        return int((proc / f"{pid}/status").read_bytes().partition(b"\nUid:")[2].split()[0])
+    return None
+
+
+def find_master(proc: Path) -> Process | None:
+    """This looks at every process. An owner's personal HTCondor is the owner's load."""
+    ours = {0, os.getuid(), uid_of("condor")}
+    everyone = (read_process(proc, int(pid)) for pid in os.listdir(proc) if pid.isdecimal())
+    masters = (process for process in everyone if process and process.name == "condor_master")
+    # A glidein job brings a master of its own, which is younger.
+    return min(
+        (master for master in masters if real_uid(proc, master.pid) in ours),
+        key=lambda master: master.born,
+        default=None,
+    )
+
+
+def family(proc: Path, pid: int) -> Iterator[Process]:
+    """A process and its descendants, less the sampler, which counts itself."""
+    waiting = [pid]
+    while waiting:
+        if (pid := waiting.pop()) == os.getpid() or not (process := read_process(proc, pid)):
+            continue
+        yield process
+        with suppress(OSError):
+            for thread in os.listdir(f"{proc}/{pid}/task"):
+                with open(f"{proc}/{pid}/task/{thread}/children", "rb", buffering=0) as file:
+                    waiting += map(int, file.read().split())
+
+
+def seconds_between(before: list[Process], after: list[Process]) -> float:
+    """The CPU that a family used between two walks. A reaped child's moves up to its parent."""
+    earlier = {(process.pid, process.born): process for process in before}
+    own = reaped = 0.0
+    for process in after:
+        was = earlier.pop((process.pid, process.born), None)
+        own += process.own_seconds - (was.own_seconds if was else 0)
+        reaped += process.reaped_seconds - (was.reaped_seconds if was else 0)
+    counted_already = sum(gone.own_seconds + gone.reaped_seconds for gone in earlier.values())
+    if counted_already > reaped + 0.1:
+        raise Blind("one of HTCondor's processes ended out of sight")
+    return own + reaped - counted_already
