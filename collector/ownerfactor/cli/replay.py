@@ -1,0 +1,84 @@
+"""`ownerfactor replay`"""
+
+import argparse
+import io
+import json
+import os
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+from rich.console import Console
+from rich.progress import track
+
+from ownerfactor.cli.options import checked
+from ownerfactor.errors import OwnerFactorError
+from ownerfactor.files import write_atomically
+from ownerfactor.intervals.reader import read_intervals
+from ownerfactor.intervals.zones import parse_zone
+from ownerfactor.replay.accuracy import write_forecasts
+from ownerfactor.replay.run import replay
+from ownerfactor.replay.tables import tables
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "files",
+        nargs="+",
+        type=Path,
+        metavar="FILE",
+        help="machine,start,end,state intervals, plain or gzip, as `export` writes them",
+    )
+    parser.add_argument(
+        "--timezone",
+        required=True,
+        type=checked(parse_zone),
+        metavar="ZONE",
+        help="where the machines are, such as Europe/Berlin",
+    )
+    parser.add_argument("--json", action="store_true", help="print JSON in place of the tables")
+    parser.add_argument(
+        "--forecasts",
+        type=Path,
+        metavar="OUT.csv",
+        help="also write each forecast that was judged, as machine,time,hours,chance",
+    )
+    parser.add_argument(
+        "--html", type=Path, metavar="FILE", help="also write the result as a self-contained page"
+    )
+
+
+def run(args: argparse.Namespace) -> int:
+    for output in filter(None, (args.forecasts, args.html)):
+        _check_output(output, args.files)
+    machines = read_intervals(args.files, args.timezone)
+    result, offers = replay(machines, args.timezone, _show_progress)
+    if args.forecasts:
+        text = io.StringIO()
+        write_forecasts(text, offers, list(machines))
+        write_atomically(args.forecasts, text.getvalue().encode())
+    if args.html:
+        from ownerfactor.report.pages import replay_page
+
+        write_atomically(args.html, replay_page(result).encode())
+    if args.json:
+        print(json.dumps(result, indent=2))
+    else:
+        console = Console(markup=False, highlight=False)
+        for part in tables(result, args.timezone):
+            console.print(part)
+    return 0
+
+
+def _check_output(output: Path, inputs: list[Path]) -> None:
+    """Before the work, which may take minutes."""
+    if output.resolve() in map(Path.resolve, inputs):
+        raise OwnerFactorError(f"{output} is an input; give the output another name")
+    if output.is_dir() or not os.access(output if output.exists() else output.parent, os.W_OK):
+        raise OwnerFactorError(f"cannot write {output}")
+
+
+def _show_progress(items: Iterable[Any], count: int, what: str) -> Iterable[Any]:
+    console = Console(stderr=True)
+    # No refreshing thread, because the workers are forked from this process.
+    return track(items, what, count, auto_refresh=False, console=console)

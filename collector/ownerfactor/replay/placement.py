@@ -1,0 +1,68 @@
+"""How often each policy's picks were evicted, when jobs do not occupy machines."""
+
+import random
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from datetime import datetime, tzinfo
+from statistics import fmean, quantiles
+from typing import Any
+
+from ownerfactor.levels import DAY, HOUR
+from ownerfactor.replay.offers import POLICIES, Offers
+
+PICKED = 0.25
+PICKED_WHEN_CROWDED = 0.75
+_RESAMPLES = 2000
+
+
+def evictions(
+    offers: Offers, decisions: Mapping[int, Sequence[int]], hours: int, zone: tzinfo
+) -> dict[str, Any]:
+    by_day = {time: rows for time, rows in decisions.items() if _in_office_hours(time, zone)}
+    evicted = [[offers.free_for[row] < hours * HOUR for row in rows] for rows in by_day.values()]
+    results = {}
+    for policy in POLICIES if by_day else ():
+        ranks = offers.ranks(policy, hours)
+        ranked = [
+            sorted(zip((ranks[row] for row in rows), outcomes, strict=True), reverse=True)
+            for rows, outcomes in zip(by_day.values(), evicted, strict=True)
+        ]
+        percents = [100 * share_evicted(candidates, PICKED) for candidates in ranked]
+        low, high = _interval(dict(zip(by_day, percents, strict=True)))
+        results[policy] = {
+            "percent": fmean(percents),
+            "low": low,
+            "high": high,
+            "crowded_percent": 100 * fmean(share_evicted(c, PICKED_WHEN_CROWDED) for c in ranked),
+        }
+    return {"decisions": len(by_day), "evictions": results}
+
+
+def share_evicted(ranked: Sequence[tuple[float, bool]], picked: float) -> float:
+    """Among the top of (rank, evicted), best first. Ties at the cut count by their expectation."""
+    count = max(1, int(picked * len(ranked) + 0.5))
+    cut = ranked[count - 1][0]
+    above = [evicted for rank, evicted in ranked if rank > cut]
+    tied = [evicted for rank, evicted in ranked if rank == cut]
+    return (sum(above) + (count - len(above)) * sum(tied) / len(tied)) / count
+
+
+def _in_office_hours(time: int, zone: tzinfo) -> bool:
+    local = datetime.fromtimestamp(time, zone)
+    return local.weekday() < 5 and 8 <= local.hour < 18
+
+
+def _interval(values: Mapping[int, float]) -> tuple[float, float] | tuple[None, None]:
+    """95% for the mean. Neighbouring decisions are alike, so whole weeks are resampled."""
+    by_week = defaultdict(list)
+    first = min(values)
+    for time, value in values.items():
+        by_week[(time - first) // (7 * DAY)].append(value)
+    weeks = [(sum(week), len(week)) for week in by_week.values()]
+    if len(weeks) < 3:
+        return None, None
+    rng = random.Random(0)
+    resamples = (rng.choices(weeks, k=len(weeks)) for _ in range(_RESAMPLES))
+    means = [sum(total for total, _ in r) / sum(count for _, count in r) for r in resamples]
+    cuts = quantiles(means, n=40)
+    return cuts[0], cuts[-1]
