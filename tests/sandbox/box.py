@@ -36,7 +36,7 @@ class Sandbox:
     def __enter__(self):
         script = Path(__file__).with_name("launch.sh")
         mode = "booted" if self._booted else "plain"
-        self._console = tempfile.TemporaryFile("w+")  # noqa: SIM115
+        self._console = tempfile.TemporaryFile("w+")
         self._launcher = subprocess.Popen(
             ["bash", script, mode, ":".join(map(str, self._layers))],
             stdin=subprocess.PIPE,
