@@ -41,6 +41,10 @@ class DayOrMonth(ValueError):
     """A date such as 01/02/2024, in a file whose order of day and month is not known."""
 
 
+def iso(unix_time: int) -> str:
+    return f"{datetime.fromtimestamp(unix_time, timezone.utc):%Y-%m-%dT%H:%M:%SZ}"
+
+
 def day_comes_first(cells: Iterable[str]) -> bool | None:
     """Whether a file's dates such as 01/02/2024 start with the day; None if they do not show."""
     pairs = {(int(m[1]), int(m[2])) for cell in cells if (m := _DAY_AND_MONTH.match(cell))}

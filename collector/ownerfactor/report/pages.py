@@ -1,0 +1,46 @@
+"""Self-contained HTML pages. They hold no script and fetch nothing."""
+
+from pathlib import Path
+from typing import Any
+
+from jinja2 import Environment, FileSystemLoader, StrictUndefined
+
+from ownerfactor.attributes.catalog import ATTRIBUTES
+from ownerfactor.condor.classad import literal
+from ownerfactor.report import palette, week, words
+from ownerfactor.report.machine import Machine
+from ownerfactor.report.verdict import verdict
+
+
+def machine_page(name: str, machine: Machine) -> str:
+    return _render(
+        "machine.html",
+        name=name,
+        **machine._asdict(),
+        verdict=verdict(machine.past.week) if machine.past else None,
+        attributes=ATTRIBUTES,
+        literal=literal,
+        calendar=week,
+    )
+
+
+def replay_page(result: dict[str, Any]) -> str:
+    """`result` is what `replay --json` prints."""
+    return _render("replay.html", result=result)
+
+
+def pool_page(result: dict[str, Any]) -> str:
+    """`result` is what `pool --json` prints."""
+    return _render("pool.html", result=result)
+
+
+def _render(template: str, **values: object) -> str:
+    environment = Environment(
+        loader=FileSystemLoader(Path(__file__).parent),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.globals.update(palette=palette, words=words)
+    return environment.get_template(template).render(values)

@@ -1,0 +1,115 @@
+"""A machine's standing, in words and as JSON."""
+
+from collections.abc import Iterator
+
+from ownerfactor.attributes.standing import Standing
+from ownerfactor.forecast.outlook import Outlook
+from ownerfactor.forecast.track_record import TrackRecord
+from ownerfactor.levels import DAY
+from ownerfactor.report.words import count, duration, moment
+
+_VOTES = {True: "present", False: "away", None: "blind"}
+
+
+def status_json(standing: Standing) -> dict[str, object]:
+    signals = standing.sampler.signals if standing.sampler else {}
+    record = standing.track_record
+    return {
+        **standing.attributes,
+        "sampler_running": standing.sampler_running,
+        "signals": {name: {"present": s.vote, "detail": s.detail} for name, s in signals.items()},
+        "faults": standing.sampler.faults if standing.sampler else {},
+        "track_record": record
+        and {"forecasts": record.forecasts, "brier": record.brier, "flat_brier": record.flat_brier},
+    }
+
+
+def status_text(standing: Standing) -> str:
+    ad = standing.attributes
+    sections = {
+        "What it rests on": _history(standing),
+        "Forecast": _forecast(standing.outlook, bool(ad.get("OwnerPresent"))),
+        "Past forecasts": _track_record(standing.track_record),
+        "Now" if standing.sampler_running else "Now (the sampler is not running)": _now(standing),
+    }
+    lines = [
+        f"OwnerFactor {ad['OwnerFactor']:.2f}  (0 is always in use, 1 is always free)",
+        f"Status: {ad['OwnerFactorStatus']} ({ad['OwnerFactorReason']})",
+    ]
+    for title, section in sections.items():
+        if body := [f"  {line}" for line in section]:
+            lines += ["", title, *body]
+    return "\n".join(lines)
+
+
+def _history(standing: Standing) -> Iterator[str]:
+    ad, month = standing.attributes, standing.month
+    if not month or not month.observed:
+        yield "Nothing was observed in the last 30 days, so the score is the neutral 0.5."
+        return
+    unknown = max(30 * DAY - month.observed - month.off, 0)
+    shares = {"free": month.free, "owner": month.owner, "off": month.off, "unknown": unknown}
+    told = (f"{name} {duration(seconds)}" for name, seconds in shares.items() if seconds >= 1)
+    yield f"Last 30 days: {', '.join(told)}."
+    yield "The score is free ÷ (free + owner), with one day at 0.5 added to steady it."
+    windows = {days: ad.get(f"OwnerFactor{days}d") for days in (1, 7, 30, 365)}
+    told = (f"{s:.0%} of {count(days, 'day')}" for days, s in windows.items() if s is not None)
+    yield f"Free when observed: {', '.join(told)}."
+    if "OwnerLoad30d" in ad:
+        yield f"The owner used {ad['OwnerLoad30d']:.2f} cores on average."
+    if "OwnerStatePercent30d" in ad:
+        yield (
+            f"The startd was in Owner state {ad['OwnerStatePercent30d']:.1f}% of the time, "
+            f"and had jobs suspended {ad['OwnerSuspendedPercent30d']:.1f}%."
+        )
+
+
+def _forecast(outlook: Outlook | None, present: bool) -> Iterator[str]:
+    if outlook is None:
+        yield "None: it needs a recent sample in which some signal could see."
+        return
+    if present or not any(outlook.chances.values()):
+        yield "The owner is here, so the chance that a job is left alone is 0."
+    else:
+        told = (f"{chance:.0%} for {hours} h" for hours, chance in outlook.chances.items())
+        yield f"A job started now is left alone with a chance of {', '.join(told)}."
+        away = duration(outlook.away_seconds) if outlook.away_seconds else "under 15 minutes"
+        yield f"That goes by the hour of the week, and by how long it has been free: {away}."
+        if not 0.75 < outlook.recent_level < 1.33:
+            yield f"Lately the owner has come {outlook.recent_level:.1f} times as often as usual."
+        if outlook.shutdown_chance >= 0.1:
+            yield f"The chance of a shutdown within 24 hours is {outlook.shutdown_chance:.0%}."
+    if outlook.spare_cpus is not None:
+        yield f"The owner should leave {count(outlook.spare_cpus, 'core')} unused for 4 hours."
+
+
+def _track_record(record: TrackRecord | None) -> Iterator[str]:
+    if not record or not record.forecasts:
+        return
+    yield (
+        f"{count(record.forecasts, 'forecast')} for {record.hours} hours, in {record.days} days. "
+        f"Brier score {record.brier:.3f}; a flat rate scores {record.flat_brier:.3f}. "
+        "Lower is better."
+    )
+    for group in record.bins:
+        if group.forecasts:
+            yield (
+                f"Said {group.chance:4.0%}, came true {group.came_true:4.0%} "
+                f"({count(group.forecasts, 'time')})"
+            )
+
+
+def _now(standing: Standing) -> Iterator[str]:
+    ad, sampler = standing.attributes, standing.sampler
+    if not sampler:
+        yield "No sampler has run here. Start one with `ownerfactor setup execute`."
+        return
+    if "OwnerSampleTime" in ad:
+        load = f" Owner load was {ad['OwnerLoad']:.2f} cores." if "OwnerLoad" in ad else ""
+        yield f"The last sample was at {moment(float(ad['OwnerSampleTime']))}.{load}"
+    for name, signal in sampler.signals.items():
+        yield f"{name:6} {_VOTES[signal.vote]:8} {signal.detail}"
+    told = {signal.detail for signal in sampler.signals.values()}
+    yield from (
+        f"Trouble with {part}: {why}" for part, why in sampler.faults.items() if why not in told
+    )

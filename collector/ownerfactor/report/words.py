@@ -1,0 +1,51 @@
+"""Numbers and times, as people read them."""
+
+import time
+
+from ownerfactor.levels import DAY, HOUR, MINUTE
+
+
+def duration(seconds: float) -> str:
+    """In the largest unit that gives at least two of it, or exactly one."""
+    for unit, size in (("day", DAY), ("hour", HOUR), ("minute", MINUTE)):
+        if seconds >= 2 * size or (seconds == size and size != DAY):
+            return count(round(seconds / size, 1), unit)
+    return count(round(seconds), "second")
+
+
+def count(number: float, noun: str) -> str:
+    return f"{number:,.10g} {noun}{'' if number == 1 else 's'}"
+
+
+def moment(unix_time: float) -> str:
+    return time.strftime("%a %d %b %Y, %H:%M", time.localtime(unix_time))
+
+
+def zone(*unix_times: float) -> str:
+    """The local zone at these times: `CET (UTC+01:00)`, or both names across a clock change."""
+    names = []
+    for local in map(time.localtime, unix_times):
+        offset = time.strftime("%z", local)
+        plain = local.tm_zone == "UTC"
+        names.append("UTC" if plain else f"{local.tm_zone} (UTC{offset[:3]}:{offset[3:]})")
+    return " and ".join(dict.fromkeys(names))
+
+
+def one_line(text: str) -> str:
+    """Control characters would cut or break a title."""
+    return "".join(char if char.isprintable() else " " for char in text)
+
+
+def percent(share: float) -> str:
+    """Never rounded to a certainty that is not one."""
+    if 0 < round(share, 9) < 1:
+        return "<1%" if share <= 0.005 else ">99%" if share >= 0.995 else f"{share:.0%}"
+    return f"{share:.0%}"
+
+
+def listed(items: list[str]) -> str:
+    return " and ".join(filter(None, [", ".join(items[:-1]), items[-1]]))
+
+
+def clock(unix_time: float) -> str:
+    return time.strftime("%H:%M", time.localtime(unix_time))
