@@ -1,13 +1,26 @@
 """Writing files so that a crash leaves either the old content or the new."""
 
 import os
+import stat
 from pathlib import Path
 
 
 def write_atomically(path: Path, data: bytes) -> None:
-    staged = path.with_name(f".{path.name}.{os.getpid()}")
+    """For a file that the user named: a link, a pipe or a file's mode stays as it is."""
+    if path.exists() and not path.is_file():
+        path.write_bytes(data)
+    else:
+        mode = stat.S_IMODE(path.stat().st_mode) if path.exists() else None
+        replace_file(path.resolve(), data, mode)
+
+
+def replace_file(path: Path, data: bytes, mode: int | None = None) -> None:
+    """Never follows a link, so root may use it in the state directory."""
+    staged = path.with_name(f".{path.name}.{os.urandom(4).hex()}")
     try:
         with open(staged, "xb") as file:
+            if mode is not None:
+                os.fchmod(file.fileno(), mode)
             file.write(data)
             file.flush()
             os.fsync(file.fileno())
@@ -15,7 +28,7 @@ def write_atomically(path: Path, data: bytes) -> None:
     except OSError as error:
         raise OSError(error.errno, error.strerror, str(path)) from None
     finally:
-        if staged.exists():
+        if os.path.exists(staged):
             staged.unlink()
 
 
