@@ -1,0 +1,63 @@
+"""`ownerfactor pool`."""
+
+import argparse
+import json
+import sys
+from pathlib import Path
+
+from ownerfactor.admin.pool import compare_pools
+from ownerfactor.admin.pool_table import printable, table_lines
+from ownerfactor.cli.options import checked
+from ownerfactor.condor.job_length import DEFAULT_HOURS
+from ownerfactor.files import write_atomically
+from ownerfactor.settings import number
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "pools",
+        nargs="*",
+        metavar="POOL",
+        type=checked(_pool_name),
+        help="a collector, as HOST or HOST:PORT (default: this machine's pool); with several, "
+        "the table compares pools",
+    )
+    parser.add_argument(
+        "--hours",
+        type=checked(number(0.001, 8760)),
+        default=float(DEFAULT_HOURS),
+        metavar="H",
+        help="how long the job runs (default: %(default)g)",
+    )
+    parser.add_argument(
+        "--timeout",
+        type=checked(number(0.1, 3600)),
+        default=10.0,
+        metavar="S",
+        help="how long to wait for a pool (default: %(default)g)",
+    )
+    parser.add_argument("--json", action="store_true", help="print JSON in place of the table")
+    parser.add_argument("--html", type=Path, metavar="FILE", help="also write a page")
+
+
+def run(args: argparse.Namespace) -> int:
+    result = compare_pools(args.pools, args.hours, args.timeout)
+    if args.json:
+        print(json.dumps(result))
+    else:
+        sys.stdout.write("".join(f"{line}\n" for line in table_lines(result)))
+    sys.stdout.flush()
+    silent = [pool for pool in result["pools"] if pool["error"]]
+    for pool in silent:
+        print(printable(f"ownerfactor: {pool['name']}: {pool['error']}"), file=sys.stderr)
+    if args.html:
+        from ownerfactor.report.pages import pool_page
+
+        write_atomically(args.html, pool_page(result).encode())
+    return int(len(silent) == len(result["pools"]))
+
+
+def _pool_name(text: str) -> str:
+    if not text.strip():
+        raise ValueError("a collector's name")
+    return text.strip()
