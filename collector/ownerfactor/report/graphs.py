@@ -10,6 +10,8 @@ from ownerfactor.levels import DAY, Levels
 from ownerfactor.report import palette
 from ownerfactor.report.window import Window
 
+_TINT = "50"  # opacity
+
 
 class Layer(NamedTuple):
     """`rpn` is an rrdgraph expression over the history's columns."""
@@ -62,8 +64,7 @@ def load(history: History, window: Window) -> Graph:
         _mean_load("Owner", palette.OWNER, "owner_load", seen),
         _mean_load("HTCondor", palette.CONDOR, "condor_load", seen)._replace(shape="stacked"),
     ]
-    top = round(seen.cores / seen.load_seen) if seen.load_seen else 1
-    return Graph("Load", "cores", top, layers, _owner_load(seen, window), fixed_scale=False)
+    return Graph("Load", "cores", 1, layers, _owner_load(seen, window), fixed_scale=False)
 
 
 def slots(history: History, window: Window) -> Graph:
@@ -94,16 +95,24 @@ def overview(history: History, window: Window) -> Graph:
         return graph._replace(notes=[*graph.notes, "No load or slot state was recorded"])
     if not seen.load_seen:
         return slots(history, window)
-    graph = load(history, window)
-    notes = graph.notes + _slot_time(seen, window)
+    notes = _owner_load(seen, window) + _slot_time(seen, window)
     if not seen.slots_seen:
-        return graph._replace(notes=notes)
+        no_data, owner, condor = load(history, window).layers
+        layers = [
+            Layer("Free", palette.FREE + _TINT, "area", "free,0.5,GT,INF,UNKN,IF"),
+            Layer("Owner present", palette.OWNER + _TINT, "area", "owner,0.5,GE,INF,UNKN,IF"),
+            no_data,
+            owner._replace(label="Owner load"),
+            condor._replace(label="HTCondor load"),
+        ]
+        return Graph("Load and presence", "cores", 1, layers, notes, fixed_scale=False)
+    cores = round(seen.cores / seen.load_seen)
     line = _mean_load("Owner load", palette.INK, "owner_load", seen)._replace(shape="line")
     return Graph(
         "Owner load and slot states",
         "owner load, cores",
-        graph.top,
-        [*_slot_layers(seen, graph.top), line],
+        cores,
+        [*_slot_layers(seen, cores), line],
         notes,
         right_unit="slot states, % of cores",
     )

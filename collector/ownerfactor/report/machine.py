@@ -12,13 +12,13 @@ from ownerfactor.forecast.outlook import Outlook, outlook
 from ownerfactor.forecast.track_record import TrackRecord, track_record
 from ownerfactor.history.draw import Extract
 from ownerfactor.history.reader import History, read_history
-from ownerfactor.levels import DAY
+from ownerfactor.levels import DAY, HOUR
 from ownerfactor.report import graphs
 from ownerfactor.report.picture import Look, Picture
 from ownerfactor.report.week import Week
 from ownerfactor.report.window import WEEK, YEAR, Window
 
-RANGES = {"Day": DAY, "Week": WEEK, "Month": 30 * DAY, "Year": YEAR}
+RANGES = {"Hour": HOUR, "Day": DAY, "Week": WEEK, "Month": 30 * DAY, "Year": YEAR}
 
 # Two fit side by side on a desktop, and one is still legible on a phone.
 _LOOK = Look(title=None, width=365, height=150, zoom=2)
@@ -52,7 +52,7 @@ def describe(state_dir: Path, at: int | None) -> Machine:
     try:
         with read_history(state_dir) as history:
             if stopped := at is None and now - history.end > WEEK:
-                at = history.end
+                at = history.last_sample_time() or history.end
             past = _past(history.until(at) if at else history, at or now)
     except NoHistory:
         pass

@@ -1,7 +1,9 @@
 """Self-contained HTML pages. They hold no script and fetch nothing."""
 
+from datetime import datetime
 from pathlib import Path
 from typing import Any
+from zoneinfo import ZoneInfo
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
@@ -26,7 +28,9 @@ def machine_page(name: str, machine: Machine) -> str:
 
 def replay_page(result: dict[str, Any]) -> str:
     """`result` is what `replay --json` prints."""
-    return _render("replay.html", result=result)
+    zone = ZoneInfo(result["timezone"])
+    start, end = (datetime.fromtimestamp(result[edge], zone).date() for edge in ("start", "end"))
+    return _render("replay.html", result=result, start=start, end=end)
 
 
 def pool_page(result: dict[str, Any]) -> str:

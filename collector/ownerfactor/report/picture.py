@@ -14,7 +14,7 @@ from ownerfactor.report.window import Window
 FORMATS = ("PNG", "SVG", "PDF")
 
 _STEPS = (1, 5, MINUTE, 5 * MINUTE, QUARTER, 2 * QUARTER, HOUR, 2 * HOUR, 6 * HOUR, DAY)
-_LEGEND_COLUMNS = 4
+_LEGEND_COLUMNS = 5
 _STYLE = [
     "--border=0",
     "--disable-rrdtool-tag",
@@ -94,16 +94,16 @@ class Picture(NamedTuple):
         ]
         if graph.fixed_scale:
             arguments += ["--rigid", f"--y-grid={graph.top / 4:g}:1"]
-        if graph.right_unit:
-            arguments += [
-                f"--right-axis={100 / graph.top!r}:0",
-                f"--right-axis-label={graph.right_unit}",
-                "--right-axis-format=%lg",
-            ]
         if look.title is None:
             arguments += ["--no-legend"]
         else:
-            arguments += [f"--title={words.one_line(look.title)}: {graph.subject}"]
+            arguments += [
+                f"--title={words.one_line(look.title)}: {graph.subject}",
+                # The right axis also leaves room for a time label at the edge.
+                f"--right-axis={100 / graph.top if graph.right_unit else 1!r}:0",
+                f"--right-axis-label={graph.right_unit or ' '}",
+                "--right-axis-format=%lg",
+            ]
         return [
             *arguments,
             *self._definitions(rrd),
@@ -129,7 +129,7 @@ class Picture(NamedTuple):
 def _layers(layers: list[Layer]) -> list[str]:
     arguments = []
     for index, layer in enumerate(layers):
-        legend = f"{layer.label:<14}{layer.figure:>6}    "
+        legend = f"{layer.label} {layer.figure}".ljust(20)
         if (index + 1) % _LEGEND_COLUMNS == 0 or index + 1 == len(layers):
             legend += "\\l"
         shape = "LINE1.5" if layer.shape == "line" else "AREA"

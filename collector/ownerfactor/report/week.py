@@ -36,8 +36,7 @@ class Week:
         start = end - WEEKS * 7 * DAY
         rows = zip(range(start, end, QUARTER), history.rows(start, end, QUARTER), strict=True)
         for row_start, levels in rows:
-            local = time.localtime(row_start)
-            seconds = self._seconds[local.tm_wday * 24 + local.tm_hour]
+            seconds = self._seconds[hour_of_week(row_start)]
             for state, share in enumerate((levels.free, levels.owner, levels.off)):
                 seconds[state] += share * QUARTER
         self.known_seconds = sum(map(sum, self._seconds))
@@ -62,6 +61,11 @@ class Week:
         runs = (list(run) for free, run in groupby(range(2 * len(HOURS)), reliable) if free)
         longest = max(runs, key=len, default=[])[: len(HOURS)]
         return range(longest[0], longest[-1] + 1) if longest else range(0)
+
+
+def hour_of_week(unix_time: int) -> int:
+    local = time.localtime(unix_time)
+    return local.tm_wday * 24 + local.tm_hour
 
 
 def hour_name(hour: int) -> str:
