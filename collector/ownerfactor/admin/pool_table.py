@@ -29,10 +29,10 @@ def _one_pool(pool: Record, hours: float, now: int) -> Iterator[str]:
     if not summary["machines"]:
         yield f"{printable(pool['name'])} has no machines."
         return
-    yield (
-        f"{printable(pool['name'])}: {summary['idle_cpus']} of {summary['cpus']} cores idle, "
-        f"{summary['expected_cpus'] or 0:.1f} expected to stay free for {hours:g} h."
-    )
+    answer = f"{printable(pool['name'])}: {summary['idle_cpus']} of {summary['cpus']} cores idle"
+    if summary["forecast_machines"]:
+        answer += f", {summary['expected_cpus']:.1f} expected to stay free for {hours:g} h"
+    yield f"{answer}."
     if summary["forecast_machines"] < summary["machines"]:
         yield (
             f"No forecast for {summary['machines'] - summary['forecast_machines']} of "

@@ -2,6 +2,7 @@
 
 import math
 import os
+import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
@@ -83,8 +84,8 @@ def evaluate(
     formats = [word for column in columns for word in ("-format", f"%v{separator}", column)]
     try:
         reply = run_tool("condor_status", *options, *formats, timeout=timeout)
-    except CondorError as error:
-        raise type(error)(str(error).partition(" Extra Info:")[0]) from None
+    except CondorError as error:  # The cause comes first, and then paragraphs of general advice.
+        raise type(error)(re.sub(" (Error: Couldn't|Extra Info:).*", "", str(error))) from None
     *cells, _ = reply.split(separator)
     return zip(*(cells[start :: len(columns)] for start in range(len(columns))), strict=True)
 

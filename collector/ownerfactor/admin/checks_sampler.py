@@ -1,0 +1,109 @@
+"""Checks of the sampler. They go by what it saw itself, as its own user and in its own service."""
+
+import time
+
+from ownerfactor import settings
+from ownerfactor.admin import dropins, service
+from ownerfactor.admin.checks import SETUP_EXECUTE, Finding, Host
+from ownerfactor.attributes.assess import stale_after
+from ownerfactor.history.sampler_state import (
+    LIVE_AD,
+    SamplerState,
+    read_sampler_state,
+    sampler_running,
+)
+
+_NO_SAMPLE = Finding("skip", "there is no sample to go by")
+
+
+def sampler(host: Host) -> Finding:
+    if not sampler_running(host.state_dir):
+        return Finding("fail", f"no sampler is running on {host.state_dir}", _how_to_start(host))
+    if not (state := read_sampler_state(host.state_dir)):
+        return Finding("ok", "running, and about to take its first sample")
+    for part in ("history", "archive", "live values"):
+        if fault := state.faults.get(part):
+            fix = f"see that the disk under {host.state_dir} has room and can be written"
+            return Finding("fail", f"the sampler cannot write its {part}: {fault}", fix)
+    # This file is rewritten at every sample, also when the history is damaged.
+    live_ad = host.state_dir / LIVE_AD
+    age = time.time() - live_ad.stat().st_mtime if live_ad.exists() else 0
+    if age > stale_after(state.interval):
+        return Finding(
+            "fail", f"the sampler is stuck: its last sample was {age:.0f} s ago", "restart it"
+        )
+    if host.feeds_the_startd and (fault := state.faults.get("startd")):
+        fix = "if startd-ad is ok, give the sampler's user READ access to the startd"
+        return Finding("warn", f"running, but with no slot state: {fault}", fix)
+    return Finding("ok", f"running, with a sample every {state.interval} s")
+
+
+def input_signal(host: Host) -> Finding:
+    if not (state := _last_sample(host)):
+        return _NO_SAMPLE
+    if not (signal := state.signals.get("input")):
+        return Finding("skip", f"switched off in {settings.SIGNALS.knob}")
+    # Typing this command is input, which must not hide that the desktop cannot be seen.
+    blindness = signal.detail if signal.vote is None else signal.detail.partition(", but ")[2]
+    if not blindness:
+        return Finding("ok", f"input can be seen ({signal.detail})")
+    return Finding(
+        "warn" if "busy" in state.signals else "fail",  # A VM's host watches the keyboard.
+        f"input detection is blind: {blindness}",
+        "use a desktop that tells logind when it is idle, or run condor_kbdd; if nobody sits at "
+        f"this machine, set {settings.SIGNALS.knob} = load state busy",
+    )
+
+
+def load_signal(host: Host) -> Finding:
+    if not (state := _last_sample(host)):
+        return _NO_SAMPLE
+    use_cgroup = "run HTCondor as the systemd service condor.service, with cgroup v2"
+    if fault := state.faults.get("load"):
+        return Finding(
+            "fail",
+            f"at the last sample, job load could not be told from owner load: {fault}",
+            f"if this lasts, {use_cgroup}",
+        )
+    if not (signal := state.signals.get("load")):
+        return Finding("skip", f"switched off in {settings.SIGNALS.knob}")
+    if "process tree" in signal.detail:
+        return Finding(
+            "warn",
+            "job load is told apart by process tree, so a job's orphans count as the owner",
+            use_cgroup,
+        )
+    if "cgroup" in signal.detail:
+        return Finding("ok", "job load is told from owner load by HTCondor's cgroup")
+    return Finding("skip", "the sampler sees no HTCondor running, so all load is the owner's")
+
+
+def busy_signal(host: Host) -> Finding:
+    if not (state := _last_sample(host)):
+        return _NO_SAMPLE
+    if not (signal := state.signals.get("busy")):
+        return Finding("skip", "there is no busy file")
+    if signal.vote is None:
+        fix = (
+            "see that the host's script rewrites the file, and that the sampler's user can read it"
+        )
+        return Finding("fail", signal.detail, fix)
+    return Finding("ok", signal.detail)
+
+
+def _last_sample(host: Host) -> SamplerState | None:
+    sampler_running(host.state_dir)  # raises if the directory is closed to us
+    return read_sampler_state(host.state_dir)
+
+
+def _how_to_start(host: Host) -> str:
+    if not host.feeds_the_startd:
+        return "run `ownerfactor sample` on that directory"
+    if dropins.MASTER_DAEMON in host.listed("DAEMON_LIST"):
+        return (
+            f"start HTCondor, or if it runs: sudo condor_on -daemon {dropins.MASTER_DAEMON}; "
+            f"the sampler's log is {settings.LOG_FILE.read(host.knobs)}"
+        )
+    if service.UNIT_FILE.exists():
+        return f"sudo systemctl restart {service.UNIT}; for its log: journalctl -u {service.UNIT}"
+    return SETUP_EXECUTE
