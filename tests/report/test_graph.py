@@ -111,7 +111,7 @@ def test_the_owner_factor_line_ends_at_the_advertised_value(ownerfactor, office,
     options = ["--state-dir", office, "-o", tmp_path / "g.png", "--print-command"]
     command = ownerfactor("graph", "factor", *options).strip()
     printed = subprocess.check_output(
-        f"LC_ALL=C {command} VDEF:last=layer1,LAST PRINT:last:%lf", shell=True, text=True
+        f"LC_ALL=C {command} VDEF:score=layer1,LAST PRINT:score:%lf", shell=True, text=True
     )
     assert float(printed.split()[-1]) == pytest.approx(assess(office)["OwnerFactor"], abs=0.002)
 

@@ -2,7 +2,9 @@ import csv
 import io
 import json
 import random
+import re
 import time
+from pathlib import Path
 
 import pytest
 from prometheus_client.parser import text_string_to_metric_families
@@ -14,6 +16,7 @@ from ownerfactor.history.store import fill_history
 from ownerfactor.intervals.reader import read_intervals
 from ownerfactor.intervals.times import parse_time
 from ownerfactor.levels import DAY, FREE, HOUR, OFF, OWNER, UNKNOWN, Span
+from ownerfactor.report.prometheus import GAUGES
 from tests.synthetic import office_desktop
 
 T = 1_700_006_400  # 2023-11-15 00:00 UTC
@@ -185,3 +188,10 @@ def test_with_no_history_the_textfile_has_a_status_and_no_zeros(ownerfactor, tmp
     found = gauges(ownerfactor("export", "--format=prometheus", "--state-dir", tmp_path))
     assert found["ownerfactor_status", "learning"] == 1
     assert {name for name, *_ in found} == {"ownerfactor_status", "ownerfactor_score"}
+
+
+def test_the_manual_names_every_field_and_metric(ownerfactor, mixed):
+    manual = (Path(__file__).parents[2] / "docs/import-and-export.md").read_text(encoding="utf-8")
+    fields = ownerfactor(*mixed).splitlines()[0].split(",")
+    names = [*fields, *(f"ownerfactor_{gauge.name}" for gauge in GAUGES)]
+    assert [name for name in names if not re.search(f"`{name}[`{{]", manual)] == []

@@ -70,6 +70,11 @@ class Picture(NamedTuple):
         seconds = max(self.window.seconds, HOUR)
         live = Picture(self.graph._replace(layers=layers), Window(0, seconds), self.look)
         arguments = live._arguments(archive, f"end-{seconds}s", "now", notes=[])
+        arguments += [
+            "CDEF:all=layer0,UN",
+            "VDEF:last=all,LAST",
+            "GPRINT:last:Times in %Z\\l:strftime",
+        ]
         return shlex.join(["rrdtool", "graph", str(output.absolute()), *arguments])
 
     @property
