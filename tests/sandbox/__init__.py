@@ -1,7 +1,8 @@
 """Real HTCondor daemons in a throwaway Debian 13 root, for tests and benchmarks. Needs root."""
 
 from tests.sandbox.box import CommandFailed, Sandbox
+from tests.sandbox.owner import Owner
 from tests.sandbox.pool import Pool
 from tests.sandbox.waiting import stays, wait_for
 
-__all__ = ["CommandFailed", "Pool", "Sandbox", "stays", "wait_for"]
+__all__ = ["CommandFailed", "Owner", "Pool", "Sandbox", "stays", "wait_for"]

@@ -12,7 +12,7 @@ from ownerfactor.admin.dropins import shipped
 from ownerfactor.errors import OwnerFactorError
 
 USER = "condor"
-_OUR_FILES = ("history.v*.rrd", "snapshot.v*.gz", "journal.v*.bin", "write.lock", "live.*")
+_OUR_FILES = ("history.v*.rrd", "snapshot.v*.gz", "journal.v*.bin", "write.lock", "sampler.lock")
 
 
 def condor_account() -> pwd.struct_passwd:

@@ -132,16 +132,12 @@ def check_knobs(knobs: Mapping[str, str]) -> None:
 
 
 def _check_slots(knobs: Mapping[str, str]) -> None:
-    types = {
-        match[1]: count
+    types = sorted(
+        knob
         for knob, count in knobs.items()
-        if (match := re.fullmatch(r"NUM_SLOTS_TYPE_(\d+)", knob)) and count not in ("", "0")
-    }
-    if len(types) > 1 or any(
-        count != "1" and knobs.get(f"SLOT_TYPE_{kind}_PARTITIONABLE", "").lower() == "true"
-        for kind, count in types.items()
-    ):
+        if re.fullmatch(r"NUM_SLOTS_TYPE_\d+", knob) and count not in ("", "0")
+    )
+    if len(types) > 1:
         raise OwnerFactorError(
-            "lending some of the cores needs one partitionable slot, or static slots of one type; "
-            "see this machine's NUM_SLOTS_TYPE_* knobs"
+            f"lending some of the cores needs slots of one type, but {' and '.join(types)} are set"
         )

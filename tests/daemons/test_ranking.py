@@ -1,0 +1,103 @@
+"""Where a real negotiator sends real jobs."""
+
+from ownerfactor.levels import FREE, OWNER
+from tests.daemons.steps import (
+    give_history,
+    owner_between,
+    set_up,
+    stays_running,
+    stays_waiting,
+    wait_for_value,
+)
+from tests.sandbox import Owner, wait_for
+
+
+def place(pool, *lines):
+    """The startd that one job goes to, in a pool that is then empty again."""
+    wait_for(lambda: not any(ad["DynamicSlot"] for ad in pool.ads("DynamicSlot")), "an empty pool")
+    (job,) = pool.submit(*lines)
+    startd = pool.startd_of(job)
+    wait_for(lambda: any(ad["DynamicSlot"] for ad in pool.ads("DynamicSlot")), "its slot's ad")
+    pool.remove(job)
+    return startd
+
+
+def wait_for_ads(pool, condition, count):
+    wait_for(
+        lambda: [ad[condition] for ad in pool.ads(condition)].count(True) == count,
+        f"{count} slots with {condition}",
+    )
+
+
+def test_jobs_go_to_the_seldom_used_machine_but_only_after_setup_manager(pool):
+    box = pool.box
+    pool.configure("CLAIM_WORKLIFE = 0")
+    pool.add_startds(
+        often={"NUM_CPUS": 1}, sometimes={"NUM_CPUS": 2}, never={"NUM_CPUS": 4}, new={"NUM_CPUS": 3}
+    )
+    give_history(box, owner_between(0.4, 22), "/var/lib/ownerfactor-often")
+    give_history(box, owner_between(1, 3.4), "/var/lib/ownerfactor-sometimes")
+    give_history(box, owner_between(0, 0), "/var/lib/ownerfactor-never")
+    box.run("ownerfactor", "setup", "execute")
+    pool.start()
+    wait_for_ads(pool, "OwnerFactor > 0", 4)
+    assert place(pool) == "often"
+    assert place(pool, "rank = OwnerFactor") == "often"
+
+    box.run("ownerfactor", "setup", "manager")
+    wait_for(
+        lambda: "Owner" in box.run("condor_config_val", "-negotiator", "NEGOTIATOR_POST_JOB_RANK"),
+        "the negotiator to reread its configuration",
+    )
+    assert place(pool) == "never"
+    assert place(pool, "rank = OwnerFactor") == "never"
+    assert place(pool, "rank = (TotalCpus == 2)") == "sometimes"
+
+    wait_for(lambda: len(pool.ads("Name")) == 4, "an empty pool")
+    pool.restart()
+    wait_for_ads(pool, "OwnerFactor > 0", 4)
+    assert place(pool) == "never"
+    assert place(pool, "rank = OwnerFactor") == "never"
+
+
+def test_each_job_gets_the_machine_for_its_length_until_the_forecasts_expire(pool):
+    box = pool.box
+    pool.configure("CLAIM_WORKLIFE = 0\nOWNERFACTOR_CRON_PERIOD = 5\nUPDATE_INTERVAL = 3")
+    pool.add_startds(office={"NUM_CPUS": 2}, lab={"NUM_CPUS": 2})
+    # The office's owner always comes in two hours. On some days, the lab's drops in about now.
+    give_history(box, owner_between(2, 10), "/var/lib/ownerfactor-office")
+    give_history(
+        box,
+        lambda day, hour: OWNER if day % 5 in (0, 3) and 0.25 <= hour < 0.75 else FREE,
+        "/var/lib/ownerfactor-lab",
+    )
+    box.run("ownerfactor", "setup", "execute")
+    box.run("ownerfactor", "setup", "manager")
+    pool.start()
+    wait_for_ads(pool, "OwnerFreeChance >= 0", 2)
+    assert place(pool, "+ExpectedRuntime = 3600") == "office"
+    assert place(pool, "+ExpectedRuntime = 7 * 3600") == "lab"
+
+    # A startd keeps a dead cron's last output, so only the expiry can change the outcome.
+    box.write("/opt/ownerfactor/bin/ownerfactor-cron", "#!/bin/sh\nexit 1\n", mode="755")
+    wait_for_ads(pool, "OwnerFreeChance =?= undefined && OwnerFactor > 0", 2)
+    assert place(pool, "+ExpectedRuntime = 3600") == "lab"
+
+
+def test_the_gate_refuses_a_job_that_would_not_finish_and_evicts_none(pool):
+    owner = Owner(pool, cores=4)
+    pool.configure("use POLICY:DESKTOP\nOWNERFACTOR_LOAD_THRESHOLD = 0.1\nBackgroundLoad = 9")
+    pool.configure("HighLoad = 10")
+    give_history(pool.box, owner_between(2, 10))
+    set_up(pool, "--min-chance=0.5")
+    pool.start()
+    (long,) = pool.submit("+ExpectedRuntime = 7 * 3600")
+    (short,) = pool.submit("+ExpectedRuntime = 1800")
+    pool.wait_until(short, "running")
+    stays_waiting(pool, long)
+
+    owner.use_cores(1)
+    wait_for_value(pool, "OwnerFreeChance1h == 0")
+    (another,) = pool.submit("+ExpectedRuntime = 1800")
+    stays_waiting(pool, another)
+    stays_running(pool, short, seconds=1)

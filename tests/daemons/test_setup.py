@@ -1,0 +1,130 @@
+"""What setup does to a machine, and what it refuses to do."""
+
+import pytest
+
+from tests.daemons.steps import STATE_DIR, wait_for_recording, wait_for_value
+from tests.sandbox.pool import CONFIG_DIR
+
+DROPIN = f"{CONFIG_DIR}/zz-ownerfactor.conf"
+LATE_FILE = "/etc/condor/condor_config.local"
+
+
+def setup(box, *arguments, **options):
+    return box.attempt("ownerfactor", "setup", *arguments, **options)
+
+
+def knob(box, name):
+    return box.attempt("condor_config_val", name).stdout.strip()
+
+
+def refusal(box, *arguments, **options):
+    done = setup(box, *arguments, **options)
+    assert done.returncode == 1 and "Traceback" not in done.stderr
+    assert not box.exists(DROPIN)
+    return done.stderr
+
+
+@pytest.mark.parametrize("role", ["execute", "manager"])
+def test_print_shows_anyone_what_setup_writes_and_twice_is_as_once(box, role):
+    printed = setup(box, role, "--print", user="alice").stdout
+    assert box.run("find", CONFIG_DIR, "/var/lib", "-name", "*ownerfactor*") == ""
+    for _ in range(2):
+        box.shell(f"umask 077; ownerfactor setup {role}")
+        assert box.shell(f"cat {CONFIG_DIR}/*ownerfactor*", user="alice") == printed
+    assert setup(box, role, "--remove").returncode == 0
+    assert box.run("find", CONFIG_DIR, "-name", "*ownerfactor*") == ""
+
+
+def test_options_are_kept_until_they_are_turned_off(box):
+    setup(box, "execute", "--day-cpus=4", "--evict-surplus", "--busy-file=/mnt/c$/a b")
+    setup(box, "execute", "--min-chance=0.5")
+    assert knob(box, "OWNERFACTOR_BUSY_FILE") == "/mnt/c$/a b"
+    assert "OwnerLentCpus" in knob(box, "START") and "OwnerFreeChance" in knob(box, "START")
+    off = ["--day-cpus=off", "--no-evict-surplus", "--busy-file=off", "--min-chance=off"]
+    assert setup(box, "execute", *off).returncode == 0
+    assert (knob(box, "START"), knob(box, "PREEMPT")) == ("True", "False")
+
+
+def test_a_knob_in_the_sites_own_file_switches_a_policy_with_no_new_setup(pool):
+    setup(pool.box, "execute")
+    pool.configure("OWNERFACTOR_DAY_CPUS = 3")
+    pool.box.write(LATE_FILE, "OWNERFACTOR_DAY_HOURS = 9:15-17:00\n")
+    assert "OwnerLentCpus" in knob(pool.box, "START")
+    assert "9:15-17:00" in knob(pool.box, "OwnerDaytime")
+
+
+def test_an_option_that_the_sites_knob_would_beat_is_refused(pool):
+    pool.configure("OWNERFACTOR_DAY_CPUS = 3")
+    assert "20-site.conf, line 1" in refusal(pool.box, "execute", "--day-cpus=4")
+
+
+@pytest.mark.parametrize(
+    ("late", "named"),
+    [
+        ("use POLICY:DESKTOP", "START is set anew"),
+        ("STARTD_CRON_JOBLIST = mine", "STARTD_CRON_JOBLIST is set anew"),
+        ("DAEMON_LIST = MASTER STARTD", "DAEMON_LIST is set anew"),
+        ("OWNERFACTOR_YIELD_LOAD = 8", "OWNERFACTOR_YIELD_LOAD is set too late"),
+    ],
+)
+def test_a_later_file_that_undoes_the_dropin_is_named(box, late, named):
+    box.write(LATE_FILE, f"{late}\n")
+    done = setup(box, "execute", "--day-cpus=1")
+    assert done.returncode == 1 and named in done.stderr and LATE_FILE in done.stderr
+
+
+@pytest.mark.parametrize("path", [f"{CONFIG_DIR}/00-a.conf", f"{CONFIG_DIR}/50-a.conf", LATE_FILE])
+def test_the_sites_own_rank_is_kept_and_pointed_out(box, path):
+    box.write(path, "NEGOTIATOR_POST_JOB_RANK = KFlops\n")
+    for _ in range(2):
+        done = setup(box, "manager")
+        assert done.returncode == 0 and path in done.stderr and "OWNERFACTOR_RANK" in done.stderr
+        assert knob(box, "NEGOTIATOR_POST_JOB_RANK") == "KFlops"
+    assert "Memory" not in knob(box, "NEGOTIATOR_PRE_JOB_RANK")
+
+    box.write(path, "NEGOTIATOR_POST_JOB_RANK = KFlops * ($(OWNERFACTOR_RANK))\n")
+    assert setup(box, "manager").stderr == ""
+    assert "OwnerFreeChance" in knob(box, "NEGOTIATOR_POST_JOB_RANK")
+
+
+def test_a_history_that_root_imported_is_handed_to_condor_and_closed(box):
+    box.write("/tmp/use.csv", "machine,start,end,state\nbox,1700000000,1700003600,free\n")
+    box.run("ownerfactor", "import", "/tmp/use.csv")
+    box.run("chmod", "755", STATE_DIR)
+    assert setup(box, "execute").returncode == 0
+    assert box.run("find", STATE_DIR, "!", "-user", "condor") == ""
+    assert box.run("stat", "-c", "%a", STATE_DIR) == "700\n"
+
+
+def test_a_directory_with_other_files_is_not_taken_over(box):
+    assert "holds other files" in refusal(box, "execute", "--state-dir=/home/alice")
+    assert box.run("stat", "-c", "%U", "/home/alice") == "alice\n"
+
+
+def test_a_state_directory_that_condor_cannot_reach_is_refused(box):
+    assert "cannot write" in refusal(box, "execute", "--state-dir=/root/history")
+
+
+def test_an_installation_that_condor_cannot_run_is_refused(box):
+    box.run("chmod", "700", "/opt/ownerfactor")
+    assert "condor cannot run /opt/ownerfactor/bin/ownerfactor-cron" in refusal(box, "execute")
+
+
+def test_setup_needs_root(box):
+    assert "needs root" in refusal(box, "execute", user="alice")
+
+
+def test_a_cap_on_cores_is_refused_for_slots_that_it_cannot_count(pool):
+    pool.configure("NUM_SLOTS_TYPE_1 = 1\nNUM_SLOTS_TYPE_2 = 1")
+    assert "slots of one type" in refusal(pool.box, "execute", "--day-cpus=1")
+
+
+def test_an_odd_state_directory_reaches_the_sampler_and_both_crons(pool):
+    pool.configure("OWNERFACTOR_CRON_PERIOD = 5")
+    pool.box.run("ln", "-s", "/srv/a b,c;100% #1 é", STATE_DIR)
+    pool.box.run(
+        "ownerfactor", "setup", "execute", "--interval=1", "--state-dir=/srv/a b,c;100% #1 é"
+    )
+    pool.start()
+    wait_for_recording(pool.box, "load_seen", seconds=1)
+    wait_for_value(pool, "OwnerSampleTime > 0 && OwnerLoad >= 0")
