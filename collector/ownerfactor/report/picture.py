@@ -148,20 +148,21 @@ def _layers(layers: list[Layer]) -> list[str]:
 
 def _time_axis(seconds: int, width: int) -> str:
     """The finest labels that do not touch. rrdgraph's own are unclear for weeks and seconds."""
+    narrow = width < 500
     choices = [
         # The unit, its seconds, how many of it may lie between labels, the label, its pixels.
         ("SECOND", 1, (1, 2, 5, 10, 30), "%H:%M:%S", 80),
         ("MINUTE", MINUTE, (1, 2, 5, 10, 15, 30), "%H:%M", 55),
-        ("HOUR", HOUR, (1, 2, 3, 4, 6), "%H:%M" if seconds <= DAY else "%a %H:%M", 55),
-        ("DAY", DAY, (1,), "%a %d", 50),
+        ("HOUR", HOUR, (1, 2, 3, 4, 6), *(("%H:%M", 55) if seconds <= DAY else ("%a %H:%M", 85))),
+        ("DAY", DAY, (1,), "%a" if narrow else "%a %d", 50),
         ("WEEK", 7 * DAY, (1, 2), "%d %b", 55),
-        ("MONTH", 30 * DAY, (1, 2, 3, 6), "%b %Y", 75),
+        ("MONTH", 30 * DAY, (1, 2, 3, 6), *(("%b", 50) if narrow else ("%b %Y", 75))),
     ]
     grids = (
         f"{unit}:{count}:" * 3 + f"{DAY if unit == 'DAY' else 0}:{label}"
         for unit, length, counts, label, pixels in choices
         for count in counts
-        if count * length * width >= seconds * (pixels + 30 * ("%a %H" in label))
+        if count * length * width >= seconds * pixels
     )
     return next(grids)
 
