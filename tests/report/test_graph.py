@@ -12,6 +12,7 @@ from ownerfactor.report import palette, words
 from ownerfactor.report.graphs import GRAPHS
 from ownerfactor.report.window import Window, latest, parse_length
 from tests.report.png import colours_across
+from tests.synthetic import office_desktop
 
 MIDNIGHT = 1_700_006_400
 MID_PLOT = 150  # pixels from the top of a picture
@@ -92,9 +93,10 @@ def test_a_few_seconds_of_sampling_fill_the_picture(ownerfactor, tmp_path):
     assert sum(w for name, w in seen_in(tmp_path / "g.png") if name in ("free", "owner")) > 800
 
 
-def test_legends_give_the_ads_own_numbers(office):
-    with read_history(office) as history:
-        now = history.end
+def test_legends_give_the_ads_own_numbers(tmp_path):
+    now = MIDNIGHT + 12 * HOUR + 17
+    fill_history(tmp_path, office_desktop(6, now))
+    with read_history(tmp_path) as history:
         notes = [
             note
             for graph in GRAPHS.values()
@@ -102,7 +104,7 @@ def test_legends_give_the_ads_own_numbers(office):
             for note in graph(history, Window(now - days * DAY, now)).notes
         ]
     legend = {words[0]: float(words[2]) for words in map(str.split, notes) if words[1] == "="}
-    ad = assess(office, at=now)
+    ad = assess(tmp_path, at=now)
     assert len(legend) == 9
     assert legend == {name: ad[name] for name in legend}
 
