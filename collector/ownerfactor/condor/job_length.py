@@ -6,13 +6,14 @@ from itertools import pairwise
 from ownerfactor.condor.classad import Expression
 
 DEFAULT_HOURS = 4
+_LONGEST = 10**9  # seconds; ClassAd arithmetic on infinity is an error
 
 
 def job_hours() -> Expression:
     text = f"{DEFAULT_HOURS}.0"
     for seconds in ("TARGET.AllowedExecuteDuration", "TARGET.ExpectedRuntime"):
         usable = f"(isInteger({seconds}) || isReal({seconds})) && {seconds} > 0"
-        text = f"ifThenElse({usable}, {seconds} / 3600.0, {text})"
+        text = f"ifThenElse({usable}, min({{{seconds}, {_LONGEST}}}) / 3600.0, {text})"
     return Expression(text, float(DEFAULT_HOURS))
 
 

@@ -6,11 +6,12 @@ snapshot is thinned as if the gap had not happened, and the gap can be taken out
 """
 
 from collections.abc import Iterable, Iterator
+from itertools import groupby
 from typing import NamedTuple
 
 from ownerfactor.history.schema import Schema
 from ownerfactor.history.timeline import averaged, clipped, patched, unknown
-from ownerfactor.levels import DAY, HOUR, MINUTE, Span
+from ownerfactor.levels import DAY, HOUR, UNKNOWN, Span
 
 LONG_GAP = DAY
 PROBATION = 14 * DAY
@@ -58,8 +59,17 @@ def thinned(spans: Iterable[Span], found: Survey, schema: Schema) -> Iterator[Sp
         step = next((step for step, start in needed_from.items() if time >= start), HOUR)
         return time // step * step, (time // step + 1) * step
 
-    kept = clipped(spans, max(needed_from[HOUR], MINUTE), found.end)
-    return averaged(patched(kept, 0, None, unknown), row_at)
+    def is_hole(span: Span) -> bool:
+        row_start, row_end = row_at(span.start)
+        return span.levels == UNKNOWN and span.seconds >= row_end - row_start
+
+    kept = patched(clipped(spans, needed_from[HOUR], found.end), 0, None, unknown)
+    # Holes keep their exact edges, so that an import can fill them to the second.
+    for hole, group in groupby(kept, is_hole):
+        if hole:
+            yield from group
+        else:
+            yield from averaged(group, row_at)
 
 
 def cuts_to_end_by(found: Survey, time: int) -> list[Gap] | None:

@@ -37,6 +37,7 @@ class Archive:
         self.end: int = info["last_update"]
         self.rows_end = self.end // STEP * STEP
         self.open_row = self._open_row(info)
+        self._check_rows_in_progress(info)
 
     @classmethod
     def build(cls, path: Path, schema: Schema, spans: Iterable[Span]) -> bool:
@@ -129,6 +130,14 @@ class Archive:
                 raise self._damaged("its header is garbled")
         if not expected.items() <= info.items() or not 5e8 < info["last_update"] < 1e11:
             raise self._damaged("its header is garbled")
+
+    def _check_rows_in_progress(self, info: dict[str, float]) -> None:
+        """The four shares of each coarser row add up to the minutes that have gone into it."""
+        for index, step in enumerate(self.schema.rows_by_step):
+            minutes = self.end % step // STEP
+            shares = (info[f"rra[{index}].cdp_prep[{column}].value"] or 0 for column in range(4))
+            if minutes and not abs(sum(shares) - minutes) < 1e-3:
+                raise self._damaged("its rows in progress are impossible")
 
     @contextmanager
     def _librrd(self) -> Iterator[None]:

@@ -25,7 +25,8 @@ class Signal(NamedTuple):
 class SamplerState(NamedTuple):
     interval: int
     signals: dict[str, Signal]
-    faults: dict[str, str]  # part -> why it is failing: startd, load, history, archive
+    faults: dict[str, str]  # part -> why it is failing
+    load_method: str = ""  # how HTCondor's CPU was told apart: "cgroup" or "process tree"
 
 
 @contextmanager
@@ -60,6 +61,7 @@ def read_sampler_state(state_dir: Path) -> SamplerState | None:
     try:
         saved = json.loads((state_dir / _STATE).read_bytes())
         signals = {name: Signal(*signal) for name, signal in saved["signals"].items()}
-        return SamplerState(int(saved["interval"]), signals, dict(saved["faults"]))
+        faults, method = dict(saved["faults"]), str(saved["load_method"])
+        return SamplerState(int(saved["interval"]), signals, faults, method)
     except (OSError, ValueError, LookupError, TypeError, AttributeError):
         return None

@@ -16,7 +16,7 @@ class Machine:
         self.proc = root / "proc"
         self.cgroups = root / "sys/fs/cgroup"
         self.dev = root / "dev"
-        self.sessions = root / "run/systemd/sessions"
+        self.logind = root / "run/systemd"
 
     def now(self) -> Moment:
         return Moment(time.time(), time.clock_gettime(time.CLOCK_BOOTTIME), time.monotonic())

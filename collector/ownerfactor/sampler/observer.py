@@ -1,7 +1,6 @@
 """One look at the machine: every source is read, and the signals vote."""
 
 from collections.abc import Callable
-from functools import partial
 from typing import NamedTuple, TypeVar
 
 import psutil
@@ -13,20 +12,21 @@ from ownerfactor.levels import Levels
 from ownerfactor.sampler.config import Config
 from ownerfactor.sampler.machine import Machine
 from ownerfactor.sampler.sources.busy_file import BusyFile, Host
-from ownerfactor.sampler.sources.input import recent_input
+from ownerfactor.sampler.sources.input import desk_input, terminal_input
 from ownerfactor.sampler.sources.load import Load, LoadSource
 from ownerfactor.sampler.sources.slots import owner_state, slot_levels
 from ownerfactor.settings import SIGNAL_NAMES
 
 T = TypeVar("T")
 
-SOURCES = ("startd", "load", "busy", "input", "memory")
+SOURCES = ("startd", "load", "busy", "input", "terminals", "memory")
 
 
 class Observation(NamedTuple):
     levels: Levels
     signals: dict[str, Signal]
     faults: dict[str, str]  # by source
+    load_method: str
 
 
 class Observer:
@@ -52,10 +52,11 @@ class Observer:
             "busy": host and _host_signal(host),
         }
         if "input" in config.signals:
-            look = partial(
-                recent_input, self._machine, config.input_seconds, slots, self._load.job_users
-            )
-            votes["input"] = _attempt(faults, "input", look)
+            within = self._machine, config.input_seconds
+            desk = _attempt(faults, "input", lambda: desk_input(*within, slots))
+            users = self._load.job_users
+            typing = _attempt(faults, "terminals", lambda: terminal_input(*within, users))
+            votes["input"] = typing or desk
         votes["state"] = (
             owner_state(slots, config.has_owner_policy) if slots else Signal(None, faults["startd"])
         )
@@ -72,7 +73,7 @@ class Observer:
             levels |= {"condor_load": load.condor, "cores": float(load.cores)}
         if memory is not None:
             levels |= {"memory_seen": 1.0, "memory_mib": memory}
-        return Observation(Levels(**levels), signals, faults)
+        return Observation(Levels(**levels), signals, faults, load.method if load else "")
 
     def _query_slots(self) -> list[Slot]:
         return query_slots(read_address(self._config.startd_address_file))

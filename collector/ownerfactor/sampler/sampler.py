@@ -50,9 +50,8 @@ class Sampler:
             self._publish(seen, int(now.wall))
         self._record(closing=False)
         with self._storing("sampler state"):
-            state = SamplerState(
-                self.config.interval, seen.signals, seen.faults | self._storage_faults
-            )
+            faults = seen.faults | self._storage_faults
+            state = SamplerState(self.config.interval, seen.signals, faults, seen.load_method)
             write_sampler_state(self._state_dir, state)
 
     def close(self) -> bool:

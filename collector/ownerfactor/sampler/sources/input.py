@@ -15,11 +15,9 @@ from ownerfactor.sampler.sources.process_tree import uid_of
 _BOOTING_SECONDS = 90
 
 
-def recent_input(
-    machine: Machine, within: int, slots: list[Slot], job_users: Callable[[], set[int | None]]
-) -> Signal:
-    now = machine.now()
-    since_boot = now.uptime - _BOOTING_SECONDS
+def desk_input(machine: Machine, within: int, slots: list[Slot]) -> Signal:
+    """The keyboard and the mouse."""
+    since_boot = machine.now().uptime - _BOOTING_SECONDS
     idle_times = [
         idle
         for slot in slots
@@ -28,22 +26,28 @@ def recent_input(
     ]
     if idle_times and min(idle_times) < within:
         return Signal(True, f"the startd saw input in the last {within} s")
-
     sessions = user_sessions(machine)
-    typists = _terminal_users(machine, now.wall - min(within, since_boot), now.wall + 10)
-    if typists and _includes_a_person(typists, sessions or [], job_users):
-        return Signal(True, f"a terminal had input in the last {within} s")
-
     screens = [is_in_use(session) for session in sessions or [] if session.on_screen]
     if True in screens:
         return Signal(True, "logind says that a desktop session is in use")
     if idle_times or (sessions is not None and None not in screens):
         return Signal(False, f"no input in the last {within} s")
-    if screens:
-        raise Blind(
-            "the desktop does not tell logind when it is idle, and the startd sees no input"
-        )
-    raise Blind("there is no logind, and the startd sees no input: only terminals can be watched")
+    lacking = (
+        "the desktop does not tell logind when it is idle" if screens else "there is no logind"
+    )
+    raise Blind(f"{lacking}, and the startd sees no input: only terminals can be watched")
+
+
+def terminal_input(
+    machine: Machine, within: int, job_users: Callable[[], set[int | None]]
+) -> Signal | None:
+    """A terminal can show that someone is there, but not that nobody is."""
+    now = machine.now()
+    earliest = now.wall - min(within, now.uptime - _BOOTING_SECONDS)
+    typists = _terminal_users(machine, earliest, now.wall + 10)
+    if typists and _includes_a_person(typists, user_sessions(machine) or [], job_users):
+        return Signal(True, f"a terminal had input in the last {within} s")
+    return None
 
 
 def _terminal_users(machine: Machine, start: float, end: float) -> set[int]:

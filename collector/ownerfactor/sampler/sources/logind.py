@@ -15,10 +15,11 @@ class Session(NamedTuple):
 
 def user_sessions(machine: Machine) -> list[Session] | None:
     """None without logind. Read from its files, so that most samples start no program."""
-    if not machine.sessions.is_dir():
+    # The folders are there wherever systemd is installed; only a running logind makes the seat.
+    if not (machine.logind / "seats/seat0").exists():
         return None
     sessions = []
-    for path in machine.sessions.iterdir():
+    for path in (machine.logind / "sessions").glob("*"):
         if not path.name.isalnum():  # NAME.ref is a pipe, and reading it would hang
             continue
         with suppress(FileNotFoundError):

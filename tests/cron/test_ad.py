@@ -1,0 +1,185 @@
+"""What the cron prints, read by HTCondor's own parser."""
+
+import json
+import os
+import subprocess
+import sys
+import time
+
+import classad2
+import pytest
+
+from ownerfactor.attributes.catalog import ATTRIBUTES
+from ownerfactor.condor.classad import render
+from ownerfactor.condor.job_length import chance_for_job, job_hours
+from ownerfactor.history.store import fill_history
+from ownerfactor.levels import DAY, FREE, HOUR, OFF, OWNER, Levels, Span
+from tests.fake_machine import NOON
+from tests.synthetic import office_desktop
+
+UNDEFINED = classad2.Value.Undefined
+EXPIRING = [name for name in ATTRIBUTES if name.startswith(("OwnerFreeChance", "OwnerSpare"))]
+
+
+def cron(state_dir, *options):
+    command = ["ownerfactor-cron", "--state-dir", state_dir, *options]
+    text = subprocess.check_output(command, text=True)
+    ad = classad2.parseOne(text)
+    assert text.endswith("\n")
+    assert len(ad) == text.count("\n")
+    assert set(ad) <= set(ATTRIBUTES)
+    assert isinstance(ad["OwnerFactor"], float)
+    assert ad["OwnerFactorReason"]
+    return ad
+
+
+def test_long_term_values_follow_their_definitions(tmp_path):
+    working = Levels(owner=1, load_seen=1, owner_load=3, cores=4, slots_seen=1, slot_owner=1)
+    idle = Levels(free=1, load_seen=1, cores=4, slots_seen=1, slot_busy=1)
+    spans = [
+        Span(NOON - 100 * DAY, NOON - 90 * DAY, OWNER),
+        Span(NOON - 30 * DAY, NOON - 20 * DAY, FREE),  # imported: no load, which is not zero load
+        Span(NOON - 20 * DAY, NOON - 10 * DAY, OFF),
+        Span(NOON - 8 * DAY, NOON - 6 * DAY, working._replace(any_owner=1, any_suspended=0.5)),
+        Span(NOON - 6 * DAY, NOON, idle),
+    ]
+    fill_history(tmp_path, spans)
+    expected = {
+        "OwnerFactor": 16.5 / 19,
+        "OwnerFactor1d": 1,
+        "OwnerFactor7d": 6 / 7,
+        "OwnerFactor30d": 16 / 18,
+        "OwnerFactor365d": 16 / 28,
+        "OwnerCoverage30d": 18 / 30,
+        "OwnerStatePercent30d": 25,
+        "OwnerSuspendedPercent30d": 12.5,
+        "OwnerLoad7d": 3 / 7,
+        "OwnerLoad30d": 6 / 8,
+        "OwnerSampleTime": NOON,
+        "OwnerUpdateInterval": 120,
+        "OwnerFactorStatus": "ok",
+    }
+    ad = cron(tmp_path, f"--at={NOON}", "--update-interval=120")
+    assert {name: ad[name] for name in expected} == pytest.approx(expected, abs=1e-6)
+
+
+def test_imported_time_has_no_load_and_no_slot_state(tmp_path):
+    fill_history(tmp_path, [Span(NOON - 2 * DAY, NOON, FREE)])
+    ad = cron(tmp_path, f"--at={NOON}")
+    assert ad["OwnerFactorStatus"] == "learning"
+    assert not [name for name in ad if "Load" in name or "Percent" in name or "Spare" in name]
+
+
+def test_the_past_reads_the_same_whatever_came_after_it(tmp_path):
+    spans = office_desktop(5, NOON)
+    for at in (NOON - 20 * DAY + 6 * HOUR, NOON - 3 * DAY):
+        fill_history(tmp_path / "whole", spans)
+        fill_history(
+            tmp_path / str(at), [s._replace(end=min(s.end, at)) for s in spans if s[0] < at]
+        )
+        whole, cut = (cron(tmp_path / name, f"--at={at}") for name in ("whole", str(at)))
+        assert {name: str(whole[name]) for name in whole} == {name: str(cut[name]) for name in cut}
+
+
+@pytest.mark.parametrize(
+    ("name", "status"), [("missing", "learning"), ("file/x", "error"), ('q"\\\n\u00e9', "learning")]
+)
+def test_with_no_history_the_ad_is_neutral_and_paths_stay_text(tmp_path, name, status):
+    (tmp_path / "file").touch()
+    ad = cron(tmp_path / name)
+    assert dict(ad).keys() == {"OwnerFactor", "OwnerFactorStatus", "OwnerFactorReason"}
+    assert (ad["OwnerFactor"], ad["OwnerFactorStatus"]) == (0.5, status)
+
+
+def test_a_broken_htcondor_configuration_still_gives_an_ad(fake_tool):
+    fake_tool("condor_config_val", "echo 'Configuration Error \"x\"' >&2; exit 1")
+    ad = classad2.parseOne(subprocess.check_output("ownerfactor-cron", text=True))
+    assert (ad["OwnerFactor"], ad["OwnerFactorStatus"]) == (0.5, "error")
+
+
+def test_stale_history_keeps_its_score_and_has_no_forecast(tmp_path):
+    fill_history(tmp_path, [Span(NOON - 12 * DAY, NOON - 2 * DAY, FREE)])
+    ad = cron(tmp_path, f"--at={NOON}")
+    assert (ad["OwnerFactorStatus"], ad["OwnerSampleTime"]) == ("stale", NOON - 2 * DAY)
+    assert ad["OwnerFactor"] == pytest.approx(10.5 / 11, abs=1e-6)
+    assert not {"OwnerFactor1d", *EXPIRING} & set(ad)
+
+
+def test_history_far_ahead_of_the_clock_is_an_error_with_no_forecast(tmp_path):
+    now = int(time.time())
+    fill_history(tmp_path, [Span(now, now + 9 * DAY, FREE)])
+    ad = cron(tmp_path)
+    assert (ad["OwnerFactorStatus"], "OwnerFreeChance" in ad) == ("error", False)
+
+
+def test_forecasts_expire_and_give_way_to_the_live_value(tmp_path):
+    now = int(time.time())
+    fill_history(tmp_path, [Span(now - 9 * DAY, now, Levels(free=1, load_seen=1, cores=4))])
+    fresh, old = cron(tmp_path), cron(tmp_path, f"--at={now - 1201}")
+    assert all(fresh.eval(name) > 0 for name in EXPIRING)
+    assert [old.eval(name) for name in EXPIRING] == [UNDEFINED] * 6
+    fresh["OwnerPresent"] = True
+    assert [fresh.eval(name) for name in EXPIRING] == [0] * 5 + [4]
+
+
+def chance(job, chances=None):
+    expression = chance_for_job(chances or {1: 0.9, 4: 0.6, 8: 0.5, 24: 0.1})
+    text = render({"OwnerFreeChance": expression, "OwnerJobHours": job_hours()})
+    machine = classad2.parseOne(text)
+    return classad2.ExprTree("OwnerFreeChance").eval(machine, classad2.ClassAd(f"[{job}]"))
+
+
+@pytest.mark.parametrize(
+    ("job", "expected"),
+    [
+        ("", 0.6),
+        ("ExpectedRuntime = 1800", 0.95),
+        ("ExpectedRuntime = 3600", 0.9),
+        ("ExpectedRuntime = 2.5 * 3600", 0.75),
+        ("ExpectedRuntime = 16 * 3600", 0.3),
+        ("ExpectedRuntime = 48 * 3600", 0.01),
+        ("AllowedExecuteDuration = 8 * 3600", 0.5),
+        ("ExpectedRuntime = 3600; AllowedExecuteDuration = 8 * 3600", 0.9),
+        ("ExpectedRuntime = 0; AllowedExecuteDuration = 8 * 3600", 0.5),
+        *((f"ExpectedRuntime = {huge}", 0) for huge in (2**63 - 1, "1e308", 'real("INF")')),
+        *(
+            (f"ExpectedRuntime = {useless}", 0.6)
+            for useless in ("0", "-5", '"2h"', "true", "error", "{1}", "[a=1]", 'real("NaN")')
+        ),
+    ],
+)
+def test_the_chance_follows_the_jobs_length(job, expected):
+    assert chance(job) == pytest.approx(expected)
+
+
+def test_with_the_owner_present_even_the_shortest_job_has_no_chance():
+    assert chance("ExpectedRuntime = 1", dict.fromkeys((1, 4, 8, 24), 0.0)) == 0
+
+
+def test_numbers_that_classads_would_misread_become_undefined():
+    assert render({"A": float("nan"), "B": float("inf")}) == "A = undefined\nB = undefined\n"
+
+
+def test_the_cron_loads_nothing_that_it_does_not_need(tmp_path):
+    fill_history(tmp_path, office_desktop(1, int(time.time())))
+    code = "import sys; from ownerfactor.cron.main import main; main(); print(*sys.modules)"
+    options = ["--state-dir", tmp_path, "--update-interval=300"]
+    loaded = subprocess.check_output([sys.executable, "-c", code, *options], text=True).split()
+    assert not {"psutil", "rich", "jinja2", "schedule", "subprocess", "logging"} & set(loaded)
+
+
+def test_status_tells_the_same_as_the_cron_and_what_the_signals_see(machine):
+    machine.wall = time.time() - 120
+    fill_history(machine.state_dir, office_desktop(6, int(machine.wall)))
+    machine.session(2, owner=True)
+    command = ["ownerfactor", "status", "--state-dir", machine.state_dir]
+    status, ad = json.loads(subprocess.check_output([*command, "--json"])), cron(machine.state_dir)
+    for name in set(ad) - {"OwnerFactorReason"}:
+        assert status[name] == pytest.approx(ad.eval(name), abs=0.01), name
+    assert (status["OwnerPresent"], round(status["OwnerLoad"])) == (True, 2)
+    assert status["signals"]["load"]["present"] is True
+    assert status["track_record"]["brier"] < status["track_record"]["flat_brier"]
+    text = subprocess.check_output(command, text=True, env=os.environ | {"LC_ALL": "C"})
+    assert f"OwnerFactor {status['OwnerFactor']:.2f}" in text
+    assert "The owner is here" in text
+    assert "came true" in text

@@ -1,0 +1,94 @@
+import os
+import random
+import shutil
+from functools import partial
+from itertools import count
+from pathlib import Path
+
+import pytest
+
+from ownerfactor.history import recorder
+from ownerfactor.history.reader import read_history
+from ownerfactor.history.store import fill_history
+from ownerfactor.levels import DAY, FREE, Span
+from tests.fake_machine import NOON
+from tests.history.helpers import (
+    arithmetic,
+    assert_same_totals,
+    mounted,
+    new_ext4_image,
+    random_spans,
+    record,
+)
+from tests.history.killing import PHASES, Trials
+
+
+@pytest.mark.filterwarnings("ignore:.*fork")
+@pytest.mark.parametrize("phase", PHASES)
+def test_a_kill_leaves_what_an_undisturbed_run_leaves(tmp_path, phase):
+    trials, rng = Trials(tmp_path, phase), random.Random(phase)
+    assert [trials.trial(rng)[1] for _ in range(7)] == [None] * 7
+
+
+def test_a_power_cut_loses_no_synced_sample(tmp_path, monkeypatch, as_root):
+    """A copy of a mounted disk's image holds only what had reached the disk."""
+    monkeypatch.setattr(recorder, "RECORDS_A_SNAPSHOT", 12)
+    spans = [Span(NOON - DAY, NOON, FREE), *random_spans(random.Random(2), NOON, 20)]
+    image, cuts, synced = new_ext4_image(tmp_path / "disk"), [], spans[:1]
+
+    def cut_the_power_before(call, *arguments):
+        copy = tmp_path / f"cut-{len(cuts)}"
+        assert os.spawnlp(os.P_WAIT, "cp", "cp", "--sparse=always", image, copy) == 0
+        cuts.append((copy, list(synced)))
+        return call(*arguments)
+
+    with mounted(tmp_path / "live", "-o", "loop,commit=600", image) as disk:
+        fill_history(disk.path / "state", synced)
+        with monkeypatch.context() as patch:
+            for name in ("fsync", "fdatasync"):
+                patch.setattr(os, name, partial(cut_the_power_before, getattr(os, name)))
+            record(disk.path / "state", spans, recorded=synced.append)
+
+    assert len(cuts) > 25
+    for copy, synced in cuts:
+        with mounted(tmp_path / "after", "-o", "loop", copy) as disk:
+            record(disk.path / "state", [])
+            with read_history(disk.path / "state") as history:
+                assert history.end >= synced[-1].end
+                assert_same_totals(history.totals(0, 2**40), arithmetic(spans, 0, history.end))
+        copy.unlink()
+
+
+class Crash(BaseException):
+    pass
+
+
+def test_a_crash_at_any_step_of_undoing_a_clock_jump_counts_nothing_twice(machine, monkeypatch):
+    machine.session(10)
+    machine.wall += 365 * DAY
+    machine.session(7, owner=True)
+    machine.wall -= 365 * DAY
+    before = shutil.copytree(machine.state_dir, machine.state_dir.with_name("before"))
+
+    def crash_at(step, steps, call, *arguments, **options):
+        if next(steps) >= step:
+            raise Crash
+        return call(*arguments, **options)
+
+    for step in count():
+        shutil.rmtree(machine.state_dir)
+        shutil.copytree(before, machine.state_dir)
+        with monkeypatch.context() as patch:
+            steps = count()
+            for name in ("replace", "unlink"):
+                crash = partial(crash_at, step, steps, getattr(Path, name))
+                patch.setattr(Path, name, lambda *a, crash=crash, **k: crash(*a, **k))
+            try:
+                machine.session(1)
+                break
+            except Crash:
+                pass
+        machine.session(1)
+        free, owner, _ = machine.seconds(end=int(machine.wall))
+        assert (free, owner) == (660, 420)
+    assert step >= 7

@@ -1,0 +1,101 @@
+"""Input on a synthetic /dev and logind. tests/daemons/test_signals.py uses real ones."""
+
+import os
+
+import pytest
+
+from ownerfactor.condor.startd import Slot
+from ownerfactor.errors import Blind
+from ownerfactor.sampler.sources.input import desk_input, terminal_input
+
+
+def vote(machine, idle=None, job_users=()):
+    slots = [Slot("Static", "Unclaimed", "Idle", 1, 60, idle, idle)]
+    try:
+        typing = terminal_input(machine, 300, lambda: set(job_users))
+        return (typing or desk_input(machine, 300, slots)).vote
+    except Blind:
+        return None
+
+
+def terminal(machine, name, idle, uid=None):
+    path = machine.dev / name
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.touch()
+    os.utime(path, (machine.wall - idle, machine.wall))
+    if uid is not None:
+        os.chown(path, uid, -1)
+
+
+def session(machine, kind="wayland", role="user", active=1):
+    for folder in ("sessions", "seats"):
+        (machine.logind / folder).mkdir(parents=True)
+    (machine.logind / "seats/seat0").touch()
+    fields = f"UID=1000\nTYPE={kind}\nCLASS={role}\nACTIVE={active}\nSTATE=active\n"
+    (machine.logind / "sessions/2").write_text(f"# This is private data. Do not parse.\n{fields}")
+    os.mkfifo(machine.logind / "sessions/2.ref")
+
+
+@pytest.mark.parametrize(
+    ("idle", "expected"),
+    [
+        (0, True),
+        (299, True),
+        (300, False),
+        (995, None),
+        (68_000, None),
+        (1.8e9, None),
+        (None, None),
+    ],
+)
+def test_the_startd_is_believed_only_if_it_saw_input_since_the_boot(machine, idle, expected):
+    assert vote(machine, idle) is expected
+
+
+def test_devices_appearing_at_boot_are_not_input(machine):
+    machine.uptime = 100
+    terminal(machine, "tty1", idle=95)
+    assert vote(machine, idle=95) is None
+
+
+@pytest.mark.parametrize("name", ["pts/3", "tty2"])
+def test_a_terminal_can_show_input_but_not_its_absence(machine, name):
+    terminal(machine, "ttyS0", idle=0)
+    terminal(machine, name, idle=10)
+    assert vote(machine) is True
+    terminal(machine, name, idle=400)
+    assert vote(machine) is None
+
+
+def test_a_jobs_terminal_is_not_the_owner_unless_that_user_is_logged_in(machine, as_root):
+    terminal(machine, "pts/0", idle=1, uid=1000)
+    assert vote(machine, idle=500, job_users=[0, 1000]) is False
+    session(machine, kind="tty")
+    assert vote(machine, idle=500, job_users=[0, 1000]) is True
+
+
+@pytest.mark.parametrize(
+    ("hints", "expected"),
+    [
+        ("IdleHint=no IdleSinceHint=1781000000000000 LockedHint=no", True),
+        ("IdleHint=yes IdleSinceHint=1781000000000000 LockedHint=no", False),
+        ("IdleHint=no IdleSinceHint=0 LockedHint=yes", False),
+        ("IdleHint=no IdleSinceHint=0 LockedHint=no", None),
+    ],
+)
+def test_a_desktop_counts_only_if_it_reports_to_logind(machine, fake_tool, hints, expected):
+    session(machine)
+    fake_tool("loginctl", f"printf '%s\\n' {hints}")
+    assert vote(machine) is expected
+
+
+@pytest.mark.parametrize("fields", [{"role": "greeter"}, {"role": "background"}, {"active": 0}])
+def test_with_nobody_at_the_screen_logind_sees_no_input(machine, fake_tool, fields):
+    session(machine, **fields)
+    fake_tool("loginctl", "echo IdleHint=no; echo IdleSinceHint=1")
+    assert vote(machine) is False
+
+
+def test_logind_that_is_installed_but_not_running_is_blind(machine):
+    (machine.logind / "sessions").mkdir(parents=True)
+    assert vote(machine) is None
