@@ -89,3 +89,12 @@ def test_a_graphical_session_counts_once_it_reports_to_logind(booted_box):
     for idle, vote in (("true", False), ("false", True)):
         box.run("tee", "-a", "/tmp/hints", input=f"{idle}\n")
         wait_for(lambda vote=vote: input_vote(box) is vote, f"IdleHint={idle} to be seen")
+
+
+def test_static_slots_with_made_up_idle_times_leave_input_blind(pool):
+    pool.configure("NUM_CPUS = 2\nuse FEATURE:StaticSlots\nDISCONNECTED_KEYBOARD_IDLE_BOOST = 0")
+    pool.start()
+    assert pool.direct_ads("KeyboardIdle < 300") == [{"KeyboardIdle < 300": True}] * 2
+    start_sampler(pool.box)
+    wait_for(lambda: not seen(pool.box)["faults"].keys() - {"input"}, "a clean sample")
+    assert input_vote(pool.box) is None

@@ -4,16 +4,14 @@ import os
 
 import pytest
 
-from ownerfactor.condor.startd import Slot
 from ownerfactor.errors import Blind
 from ownerfactor.sampler.sources.input import desk_input, terminal_input
 
 
 def vote(machine, idle=None, job_users=()):
-    slots = [Slot("Static", "Unclaimed", "Idle", 1, 60, idle, idle)]
     try:
         typing = terminal_input(machine, 300, lambda: set(job_users))
-        return (typing or desk_input(machine, 300, slots)).vote
+        return (typing or desk_input(machine, 300, [] if idle is None else [idle])).vote
     except Blind:
         return None
 

@@ -123,3 +123,12 @@ def test_typing_in_a_terminal_does_not_hide_that_the_desk_cannot_be_seen(observe
     seen = observe("Static Unclaimed Idle 1 60 -1 -1 false")
     assert seen.signals["input"].vote is True
     assert "only terminals" in seen.faults["input"]
+
+
+@pytest.mark.parametrize(
+    ("kind", "connected", "vote"),
+    [("Static", 0, None), ("Static", 4, False), ("Partitionable", 0, False), ("Dynamic", 4, None)],
+)
+def test_an_idle_time_that_the_startd_made_up_is_not_believed(observe, kind, connected, vote):
+    knobs = {f"SLOTS_CONNECTED_TO_{device}": connected for device in ("KEYBOARD", "CONSOLE")}
+    assert observe(f"{kind} Unclaimed Idle 1 60 900 900 false", **knobs).signals["input"][0] is vote

@@ -15,8 +15,9 @@ _COLUMNS = (
     "Activity",
     "Cpus",
     "MyCurrentTime - EnteredCurrentState",
-    "KeyboardIdle",
-    "ConsoleIdle",
+    # Slots are connected to the keyboard from the first on. The others invent an idle time.
+    "ifThenElse(SlotID == 1, KeyboardIdle, undefined)",
+    "ifThenElse(SlotID == 1, ConsoleIdle, undefined)",
     "OwnerNow",
 )
 

@@ -20,6 +20,7 @@ class Config(NamedTuple):
     master_address_file: str
     startd_address_file: str
     has_owner_policy: bool
+    keyboard_reaches_slots: bool
     base_cgroup: str
     docker: str
 
@@ -40,6 +41,9 @@ def read_config(knobs: Mapping[str, str]) -> Config:
         master_address_file=knobs.get("MASTER_ADDRESS_FILE", ""),
         startd_address_file=knobs.get("STARTD_ADDRESS_FILE", ""),
         has_owner_policy=knobs.get("IS_OWNER", "").strip("() ").lower() != "false",
+        keyboard_reaches_slots=all(
+            knobs.get(f"SLOTS_CONNECTED_TO_{device}") != "0" for device in ("KEYBOARD", "CONSOLE")
+        ),
         base_cgroup=knobs.get("BASE_CGROUP", "").strip("/"),
         docker=knobs.get("DOCKER", ""),
     )

@@ -14,7 +14,7 @@ from ownerfactor.sampler.machine import Machine
 from ownerfactor.sampler.sources.busy_file import BusyFile, Host
 from ownerfactor.sampler.sources.input import desk_input, terminal_input
 from ownerfactor.sampler.sources.load import Load, LoadSource
-from ownerfactor.sampler.sources.slots import owner_state, slot_levels
+from ownerfactor.sampler.sources.slots import idle_times, owner_state, slot_levels
 from ownerfactor.settings import SIGNAL_NAMES
 
 T = TypeVar("T")
@@ -53,7 +53,8 @@ class Observer:
         }
         if "input" in config.signals:
             within = self._machine, config.input_seconds
-            desk = _attempt(faults, "input", lambda: desk_input(*within, slots))
+            idle = idle_times(slots, config.keyboard_reaches_slots)
+            desk = _attempt(faults, "input", lambda: desk_input(*within, idle))
             users = self._load.job_users
             typing = _attempt(faults, "terminals", lambda: terminal_input(*within, users))
             votes["input"] = typing or desk

@@ -4,7 +4,6 @@ import os
 from collections.abc import Callable
 from contextlib import suppress
 
-from ownerfactor.condor.startd import Slot
 from ownerfactor.errors import Blind
 from ownerfactor.history.sampler_state import Signal
 from ownerfactor.sampler.machine import Machine
@@ -15,15 +14,10 @@ from ownerfactor.sampler.sources.process_tree import uid_of
 _BOOTING_SECONDS = 90
 
 
-def desk_input(machine: Machine, within: int, slots: list[Slot]) -> Signal:
+def desk_input(machine: Machine, within: int, startd_idle: list[float]) -> Signal:
     """The keyboard and the mouse."""
     since_boot = machine.now().uptime - _BOOTING_SECONDS
-    idle_times = [
-        idle
-        for slot in slots
-        for idle in (slot.keyboard_idle, slot.console_idle)
-        if idle is not None and idle < since_boot
-    ]
+    idle_times = [idle for idle in startd_idle if idle < since_boot]
     if idle_times and min(idle_times) < within:
         return Signal(True, f"the startd saw input in the last {within} s")
     sessions = user_sessions(machine)

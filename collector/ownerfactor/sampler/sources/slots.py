@@ -28,6 +28,17 @@ def slot_levels(slots: list[Slot]) -> dict[str, float]:
     }
 
 
+def idle_times(slots: list[Slot], keyboard_reaches_slots: bool) -> list[float]:
+    """Only the real ones. A slot that is not connected says 20 minutes plus the startd's age."""
+    connected = ("Partitionable", "Static") if keyboard_reaches_slots else ("Partitionable",)
+    return [
+        idle
+        for slot in slots
+        for idle in (slot.keyboard_idle, slot.console_idle)
+        if idle is not None and slot.kind in connected
+    ]
+
+
 def owner_state(slots: list[Slot], has_owner_policy: bool) -> Signal:
     if not has_owner_policy:
         return Signal(None, "IS_OWNER is false, so the startd never reports an owner")
