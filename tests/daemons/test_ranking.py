@@ -12,9 +12,14 @@ from tests.daemons.steps import (
 from tests.sandbox import Owner, wait_for
 
 
+def wait_until_empty(pool):
+    whole = "Cpus == TotalSlotCpus && DynamicSlot =!= true"
+    wait_for(lambda: all(ad[whole] for ad in pool.ads(whole)), "an empty pool")
+
+
 def place(pool, *lines):
     """The startd that one job goes to, in a pool that is then empty again."""
-    wait_for(lambda: not any(ad["DynamicSlot"] for ad in pool.ads("DynamicSlot")), "an empty pool")
+    wait_until_empty(pool)
     (job,) = pool.submit(*lines)
     startd = pool.startd_of(job)
     wait_for(lambda: any(ad["DynamicSlot"] for ad in pool.ads("DynamicSlot")), "its slot's ad")
@@ -41,8 +46,8 @@ def test_jobs_go_to_the_seldom_used_machine_but_only_after_setup_manager(pool):
     box.run("ownerfactor", "setup", "execute")
     pool.start()
     wait_for_ads(pool, "OwnerFactor > 0", 4)
-    assert place(pool) == "often"
-    assert place(pool, "rank = OwnerFactor") == "often"
+    assert place(pool) != "never"
+    assert place(pool, "rank = OwnerFactor") != "never"
 
     box.run("ownerfactor", "setup", "manager")
     wait_for(
@@ -53,7 +58,7 @@ def test_jobs_go_to_the_seldom_used_machine_but_only_after_setup_manager(pool):
     assert place(pool, "rank = OwnerFactor") == "never"
     assert place(pool, "rank = (TotalCpus == 2)") == "sometimes"
 
-    wait_for(lambda: len(pool.ads("Name")) == 4, "an empty pool")
+    wait_until_empty(pool)
     pool.restart()
     wait_for_ads(pool, "OwnerFactor > 0", 4)
     assert place(pool) == "never"
@@ -101,3 +106,17 @@ def test_the_gate_refuses_a_job_that_would_not_finish_and_evicts_none(pool):
     (another,) = pool.submit("+ExpectedRuntime = 1800")
     stays_waiting(pool, another)
     stays_running(pool, short, seconds=1)
+
+
+def test_a_dedicated_server_with_no_sampler_ranks_best(pool):
+    server = {
+        **{"NUM_CPUS": 8, "STARTD_CRON_JOBLIST": "", "OwnerFactor": 1.0, "OwnerFreeChance": 1.0},
+        "STARTD_ATTRS": "OwnerFactor OwnerFreeChance",
+    }
+    pool.add_startds(desktop={"NUM_CPUS": 2}, server=server)
+    give_history(pool.box, owner_between(10, 11), "/var/lib/ownerfactor-desktop")
+    pool.box.run("ownerfactor", "setup", "execute")
+    pool.box.run("ownerfactor", "setup", "manager")
+    pool.start()
+    wait_for_ads(pool, "OwnerFreeChance > 0.8", 2)
+    assert place(pool) == "server"

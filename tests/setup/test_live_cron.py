@@ -31,7 +31,8 @@ class LiveCron:
     def run(self):
         """The ad, and whether it was pushed."""
         (called := self.folder / "tool.input").unlink(missing_ok=True)
-        command = ["/bin/sh", shipped("live.sh"), self.folder, "address", self.folder / "tool"]
+        command = ["/bin/sh", shipped("live.sh"), self.folder / "live.ad", "60"]
+        command += [self.folder / "memory", "address", self.folder / "tool"]
         output = subprocess.run(command, capture_output=True, text=True).stdout
         ad, _, end = output.rpartition("\n-")
         assert end == (" update:true\n" if called.exists() else "\n")
@@ -69,10 +70,10 @@ def test_only_news_is_pushed(cron):
         assert not cron.pushes()
 
 
-def test_the_same_value_is_news_again_after_it_has_expired(cron):
-    for lasts in (300, -1, 300):
+def test_the_same_value_is_news_again_after_a_gap_in_sampling(cron):
+    for lasts, is_news in ((300, True), (360, False), (480, False), (1000, True), (1060, False)):
         cron.sample(lasts, OwnerPresent=False)
-        assert cron.pushes()
+        assert cron.pushes() == is_news
 
 
 def test_a_push_that_failed_is_tried_again(cron):

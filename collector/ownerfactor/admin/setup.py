@@ -157,5 +157,7 @@ def _reconfigure() -> str:
     try:
         run_tool("condor_reconfig", timeout=30)
     except CondorError as error:
-        return f"This takes effect when HTCondor next starts or is reconfigured ({error})."
+        if "Can't find address" in str(error):
+            return "HTCondor is not running; this takes effect when it starts."
+        return f"This takes effect when HTCondor is next started or reconfigured. {error}"
     return "HTCondor has reread its configuration."
