@@ -126,9 +126,12 @@ def test_typing_in_a_terminal_does_not_hide_that_the_desk_cannot_be_seen(observe
 
 
 @pytest.mark.parametrize(
-    ("kind", "connected", "vote"),
-    [("Static", 0, None), ("Static", 4, False), ("Partitionable", 0, False), ("Dynamic", 4, None)],
+    ("idle", "connected", "vote"), [(1210, 0, None), (1210, 4, False), (10, 0, True)]
 )
-def test_an_idle_time_that_the_startd_made_up_is_not_believed(observe, kind, connected, vote):
+def test_an_idle_time_that_the_startd_made_up_is_not_believed(
+    observe, machine, idle, connected, vote
+):
+    machine.uptime = 5000
     knobs = {f"SLOTS_CONNECTED_TO_{device}": connected for device in ("KEYBOARD", "CONSOLE")}
-    assert observe(f"{kind} Unclaimed Idle 1 60 900 900 false", **knobs).signals["input"][0] is vote
+    seen = observe(f"Partitionable Unclaimed Idle 1 60 {idle} {idle} false", **knobs)
+    assert seen.signals["input"].vote is vote

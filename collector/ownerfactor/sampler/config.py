@@ -1,5 +1,6 @@
 """The sampler's settings, as read at start and on SIGHUP."""
 
+import math
 from collections.abc import Mapping
 from typing import NamedTuple
 
@@ -20,7 +21,7 @@ class Config(NamedTuple):
     master_address_file: str
     startd_address_file: str
     has_owner_policy: bool
-    keyboard_reaches_slots: bool
+    longest_real_idle: float
     base_cgroup: str
     docker: str
 
@@ -41,9 +42,15 @@ def read_config(knobs: Mapping[str, str]) -> Config:
         master_address_file=knobs.get("MASTER_ADDRESS_FILE", ""),
         startd_address_file=knobs.get("STARTD_ADDRESS_FILE", ""),
         has_owner_policy=knobs.get("IS_OWNER", "").strip("() ").lower() != "false",
-        keyboard_reaches_slots=all(
-            knobs.get(f"SLOTS_CONNECTED_TO_{device}") != "0" for device in ("KEYBOARD", "CONSOLE")
-        ),
+        longest_real_idle=_longest_real_idle(knobs),
         base_cgroup=knobs.get("BASE_CGROUP", "").strip("/"),
         docker=knobs.get("DOCKER", ""),
     )
+
+
+def _longest_real_idle(knobs: Mapping[str, str]) -> float:
+    """A slot that is not connected to the keyboard reports this boost plus the startd's age."""
+    if "0" not in (knobs.get(f"SLOTS_CONNECTED_TO_{device}") for device in ("KEYBOARD", "CONSOLE")):
+        return math.inf
+    boost = knobs.get("DISCONNECTED_KEYBOARD_IDLE_BOOST", "1200")
+    return int(boost) if boost.isdecimal() else 0

@@ -53,7 +53,7 @@ class Observer:
         }
         if "input" in config.signals:
             within = self._machine, config.input_seconds
-            idle = idle_times(slots, config.keyboard_reaches_slots)
+            idle = idle_times(slots, config.longest_real_idle)
             desk = _attempt(faults, "input", lambda: desk_input(*within, idle))
             users = self._load.job_users
             typing = _attempt(faults, "terminals", lambda: terminal_input(*within, users))

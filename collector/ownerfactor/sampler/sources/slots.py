@@ -28,15 +28,9 @@ def slot_levels(slots: list[Slot]) -> dict[str, float]:
     }
 
 
-def idle_times(slots: list[Slot], keyboard_reaches_slots: bool) -> list[float]:
-    """Only the real ones. A slot that is not connected says 20 minutes plus the startd's age."""
-    connected = ("Partitionable", "Static") if keyboard_reaches_slots else ("Partitionable",)
-    return [
-        idle
-        for slot in slots
-        for idle in (slot.keyboard_idle, slot.console_idle)
-        if idle is not None and slot.kind in connected
-    ]
+def idle_times(slots: list[Slot], longest_real: float) -> list[float]:
+    times = (idle for slot in slots for idle in (slot.keyboard_idle, slot.console_idle))
+    return [idle for idle in times if idle is not None and idle < longest_real]
 
 
 def owner_state(slots: list[Slot], has_owner_policy: bool) -> Signal:
