@@ -1,0 +1,47 @@
+"""100,000 samples in one process, for footprint.py to run beside a startd.
+
+The clocks gain a minute at each sample. One sample in 50 asks the real startd; the others get its
+last reply from a stand-in program, which is ten times quicker.
+"""
+
+import os
+import shutil
+import tempfile
+from pathlib import Path
+
+import ownerfactor.cli.sample  # noqa: F401  (all that the real sampler loads)
+from ownerfactor.condor.knobs import read_knobs
+from ownerfactor.sampler.config import read_config
+from ownerfactor.sampler.machine import Machine, Moment
+from ownerfactor.sampler.sampler import Sampler
+
+
+class HurriedMachine(Machine):
+    gained = 0
+
+    def now(self) -> Moment:
+        return Moment(*(clock + self.gained for clock in super().now()))
+
+
+def mib(field: str) -> float:
+    return int(Path("/proc/self/status").read_text().partition(field)[2].split()[0]) / 1024
+
+
+def stand_in(script: str) -> str:
+    folder = tempfile.mkdtemp()
+    Path(folder, "condor_status").write_text(f"#!/bin/sh\n{script}\n")
+    Path(folder, "condor_status").chmod(0o755)
+    return f"{folder}:{os.environ['PATH']}"
+
+
+asking = stand_in(f'{shutil.which("condor_status")} "$@" | tee /tmp/reply')
+repeating = stand_in('read -r slot </tmp/reply; echo "$slot"')
+machine = HurriedMachine()
+sampler = Sampler(machine, read_config(read_knobs()))
+for count in range(1, 100_001):
+    os.environ["PATH"] = asking if count % 50 == 1 else repeating
+    machine.gained += 60
+    sampler.sample()
+    if count in (1_000, 15_000, 25_000, 50_000, 75_000, 100_000):
+        print(f"After {count:7,} samples: {mib('VmRSS:'):.1f} MiB resident")
+print(f"Peak, with the archive mapped for a rebuild: {mib('VmHWM:'):.1f} MiB")
