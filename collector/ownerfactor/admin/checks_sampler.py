@@ -43,15 +43,15 @@ def input_signal(host: Host) -> Finding:
         return _NO_SAMPLE
     if not (signal := state.signals.get("input")):
         return Finding("skip", f"switched off in {settings.SIGNALS.knob}")
-    # Typing this command is input, which must not hide that the desktop cannot be seen.
-    blindness = signal.detail if signal.vote is None else signal.detail.partition(", but ")[2]
-    if not blindness:
+    # The vote would not do: typing this command is input, even where the desk cannot be seen.
+    if not (blindness := state.faults.get("input")):
         return Finding("ok", f"input can be seen ({signal.detail})")
     return Finding(
         "warn" if "busy" in state.signals else "fail",  # A VM's host watches the keyboard.
         f"input detection is blind: {blindness}",
-        "use a desktop that tells logind when it is idle, or run condor_kbdd; if nobody sits at "
-        f"this machine, set {settings.SIGNALS.knob} = load state busy",
+        "use a desktop that tells logind when it is idle, or run condor_kbdd and set "
+        "SLOTS_CONNECTED_TO_KEYBOARD and SLOTS_CONNECTED_TO_CONSOLE to the number of slots; if "
+        f"nobody sits at this machine, set {settings.SIGNALS.knob} = load state busy",
     )
 
 
@@ -65,16 +65,20 @@ def load_signal(host: Host) -> Finding:
             f"at the last sample, job load could not be told from owner load: {fault}",
             f"if this lasts, {use_cgroup}",
         )
-    if not (signal := state.signals.get("load")):
-        return Finding("skip", f"switched off in {settings.SIGNALS.knob}")
-    if "process tree" in signal.detail:
+    if state.load_method == "process tree":
         return Finding(
             "warn",
             "job load is told apart by process tree, so a job's orphans count as the owner",
             use_cgroup,
         )
-    if "cgroup" in signal.detail:
+    if state.load_method == "cgroup":
         return Finding("ok", "job load is told from owner load by HTCondor's cgroup")
+    if "startd" not in state.faults:
+        return Finding(
+            "fail",
+            "the sampler finds a startd but no condor_master, so jobs count as the owner",
+            f"restart the sampler; if this lasts, {use_cgroup}",
+        )
     return Finding("skip", "the sampler sees no HTCondor running, so all load is the owner's")
 
 
@@ -84,9 +88,7 @@ def busy_signal(host: Host) -> Finding:
     if not (signal := state.signals.get("busy")):
         return Finding("skip", "there is no busy file")
     if signal.vote is None:
-        fix = (
-            "see that the host's script rewrites the file, and that the sampler's user can read it"
-        )
+        fix = "see that the host's script rewrites the file, and that the sampler can read it"
         return Finding("fail", signal.detail, fix)
     return Finding("ok", signal.detail)
 

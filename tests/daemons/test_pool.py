@@ -1,0 +1,185 @@
+"""`ownerfactor pool` on real collectors: with real startds, and with synthetic ads."""
+
+import json
+import re
+import time
+from pathlib import Path
+from types import SimpleNamespace
+
+import pytest
+
+from ownerfactor.attributes.chances import forecast_values
+from ownerfactor.condor.classad import render
+from tests.sandbox import Pool, Sandbox, wait_for
+
+MAIN, SECOND, HUNG, CLOSED = (f"127.0.0.1:{port}" for port in (9618, 9700, 9701, 9702))
+LISTEN = """
+import socket, time
+server = socket.create_server(("127.0.0.1", 9701))
+time.sleep(3600)
+"""
+ODD_NAME = "a\tb \x1b[31m[bold]<i>é|%s"
+
+
+def forecast(lasts=3600, chances=(0.9, 0.6, 0.4, 0.1)):
+    outlook = SimpleNamespace(chances=dict(zip((1, 4, 8, 24), chances, strict=True)), spare_cpus=2)
+    return render(forecast_values(outlook, int(time.time()) + lasts))
+
+
+def ad(machine, *lines, slot=1):
+    """A synthetic slot with 4 idle cores. Later lines win."""
+    usual = {"MyType": "Machine", "MyAddress": "<127.0.0.1:9702>", "State": "Unclaimed"}
+    usual |= {"SlotID": slot, "Cpus": 4, "TotalSlotCpus": 4, "Memory": 1024}
+    names = f'Machine = "{machine}"\nName = "slot{slot}@{machine}"\n'
+    return render(usual) + names + "".join(f"{line.strip()}\n" for line in lines)
+
+
+def synthetic_ads():
+    now = int(time.time())
+    return [
+        ad("forecast", forecast()),
+        ad(
+            "timed",
+            f"MyCurrentTime = {now - 5000}\nOwnerSampleTime = {now - 5040}",
+            "OwnerUpdateInterval = 300",
+            'OpSys = "LINUX"\nDetectedMemory = 1000\nTotalVirtualMemory = 1536000',
+        ),
+        ad("expired", forecast(lasts=-1), "OwnerFactor = 0.95"),
+        ad(
+            "present",
+            forecast(),
+            f"OwnerPresent = ifThenElse(time() < {now + 3600}, true, undefined)",
+        ),
+        ad("dedicated", "OwnerFreeChance = 1"),
+        ad("garbled", 'OwnerFreeChance = "high"\nTotalLoadAvg = real("NaN")\nOwnerFactor = 1 / 0'),
+        ad("owned", 'State = "Owner"'),
+        ad("asleep", "Offline = true"),
+        ad("refusing", "Start = Welcome\nWelcome = false"),
+        ad("choosy", 'Start = TARGET.Owner == "alice"'),
+        ad("no-memory", "Memory = 0"),
+        ad("by-day", "PartitionableSlot = true\nCpus = 3\nOwnerLentCpus = 2"),
+        *(ad("by-day-static", "OwnerLentCpus = 4", slot=slot) for slot in (1, 2)),
+        ad("backfilled"),
+        ad("backfilled", "BackfillSlot = true", slot=2),
+        ad(ODD_NAME, 'OwnerFactorStatus = formatTime(0, "a%nb")'),
+    ]
+
+
+@pytest.fixture(scope="module")
+def pool():
+    """Two startds on one host, a second collector with synthetic ads, and a port that hangs."""
+    with Sandbox() as box:
+        pool = Pool(box)
+        static = {
+            "NUM_SLOTS_TYPE_1": 2,
+            "SLOT_TYPE_1": "cpus=1",
+            "SLOT_TYPE_1_PARTITIONABLE": False,
+        }
+        pool.add_startds(
+            a={"NUM_CPUS": 6, "MEMORY": 3000}, b={"NUM_CPUS": 2, "MEMORY": 1000, **static}
+        )
+        pool.configure("OwnerFreeChance = 0.5\nSTARTD_ATTRS = OwnerFreeChance")
+        own = {"USE_SHARED_PORT": False, "COLLECTOR_HOST": SECOND, "COLLECTOR_ADDRESS_FILE": ""}
+        environment = {f"_CONDOR_{knob}": value for knob, value in own.items()}
+        box.spawn("condor_collector", "-f", "-t", "-p", "9700", env=environment)
+        box.spawn("python3", "-c", LISTEN)
+        pool.start()
+
+        ads = synthetic_ads()
+        box.write("/root/ads", "\n".join(ads))
+        send = "condor_advertise", "-pool", SECOND, "-tcp", "-multiple", "UPDATE_STARTD_AD"
+        wait_for(lambda: not box.attempt(*send, "/root/ads").returncode, "the second collector")
+        wait_for(lambda: len(pool.ads("Cpus", options=["-pool", SECOND])) == len(ads), "the ads")
+        yield pool
+
+
+def ask(pool, *words):
+    return json.loads(pool.box.run("ownerfactor", "pool", "--json", *words, user="alice"))
+
+
+def synthetic_machines(pool, *words):
+    (second,) = ask(pool, SECOND, *words)["pools"]
+    return {machine["name"]: machine for machine in second["machines"]}
+
+
+@pytest.fixture(scope="module")
+def machines(pool):
+    return synthetic_machines(pool)
+
+
+def test_a_host_counts_once_whatever_its_startds_and_slots(pool):
+    def summary_with(idle_cpus):
+        (own,) = ask(pool)["pools"]
+        return own["summary"]["idle_cpus"] == idle_cpus and own["summary"]
+
+    idle = wait_for(lambda: summary_with(8), "every slot to be unclaimed")
+    assert (idle["machines"], idle["cpus"], idle["free_memory_mib"]) == (1, 8, 4000)
+    pool.submit("request_cpus = 2", count=2)
+    pool.submit('requirements = SlotType == "Static"')
+    busy = wait_for(lambda: summary_with(3), "the jobs to claim 5 cores")
+    assert (busy["machines"], busy["cpus"], busy["expected_cpus"]) == (1, 8, 1.5)
+    meminfo = dict(re.findall(r"(\w+): +(\d+)", pool.box.read("/proc/meminfo")))
+    assert 0 <= busy["free_swap_mib"] <= int(meminfo["SwapTotal"]) / 1024 + 1
+
+
+@pytest.mark.parametrize(("hours", "chance"), [("0.5", 0.95), ("6", 0.5), ("48", 0.01)])
+def test_the_chance_is_the_ads_own_for_that_job_length(pool, hours, chance):
+    machine = synthetic_machines(pool, "--hours", hours)["forecast"]
+    assert (machine["chance"], machine["expected_cpus"]) == (chance, 4 * chance)
+
+
+def test_an_expired_or_garbled_forecast_is_unknown_and_a_present_owner_is_zero(machines):
+    chances = {"forecast": 0.6, "dedicated": 1, "present": 0, "expired": None, "garbled": None}
+    assert {name: machines[name]["chance"] for name in chances} == chances
+    assert machines["present"]["owner_present"] is True
+    assert (machines["garbled"]["load"], machines["garbled"]["owner_factor"]) == (None, None)
+
+
+def test_only_cores_that_could_take_a_job_are_idle(machines):
+    idle = dict.fromkeys(["owned", "asleep", "refusing", "no-memory"], 0)
+    idle |= {"choosy": 4, "by-day": 1, "by-day-static": 4, "backfilled": 4}
+    assert {name: machines[name]["idle_cpus"] for name in idle} == idle
+
+
+def test_age_and_due_time_hold_for_a_machine_whose_clock_is_wrong(machines):
+    timed = machines["timed"]
+    assert abs(timed["update_time"] - time.time()) < 1000
+    assert timed["update_time"] - timed["sample_time"] == 40
+    assert timed["next_update_time"] - timed["update_time"] == 300
+    assert machines["forecast"]["next_update_time"] is None
+
+
+def test_free_swap_leaves_out_the_ram_that_the_startd_adds(machines):
+    assert machines["timed"]["free_swap_mib"] == 500
+
+
+def test_text_from_an_ad_stays_text(pool, machines):
+    assert (machines[ODD_NAME]["status"], machines[ODD_NAME]["cpus"]) == ("a\nb", 4)
+    table = pool.box.run("ownerfactor", "pool", SECOND, "--html", "/tmp/pool.html", user="alice")
+    assert all(map(str.isprintable, table.split("\n")))
+    assert "\n" + r"a\tb \x1b[31m[bold]<i>é|%s " in table
+    assert "[bold]&lt;i&gt;" in pool.box.read("/tmp/pool.html")
+
+
+def test_pools_that_do_not_answer_are_reported_and_the_rest_compared(pool):
+    done = pool.box.attempt("ownerfactor", "pool", HUNG, CLOSED, MAIN, SECOND, "--timeout", "5")
+    assert done.returncode == 0
+    best, other = (line.split() for line in done.stdout.splitlines()[1:3])
+    assert (best[:2], other[0]) == ([SECOND, "6.4"], MAIN)
+    hung, closed = done.stderr.splitlines()
+    assert hung == f"ownerfactor: {HUNG}: condor_status did not answer in 5 s"
+    assert CLOSED in closed and "Failed to connect" in closed
+
+
+def test_it_fails_if_no_pool_answers(pool):
+    done = pool.box.attempt("ownerfactor", "pool", CLOSED, "--json")
+    (closed,) = json.loads(done.stdout)["pools"]
+    assert (done.returncode, closed["summary"], closed["machines"]) == (1, None, [])
+
+
+def test_the_manual_describes_every_json_field(pool):
+    result = ask(pool, SECOND)
+    (second,) = result["pools"]
+    manual = (Path(__file__).parents[2] / "docs/which-pool.md").read_text()
+    fields = {*result, *second, *second["summary"], *second["machines"][0]}
+    assert {field for field in fields if f"`{field}`" not in manual} == set()
