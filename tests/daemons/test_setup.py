@@ -3,6 +3,7 @@
 import pytest
 
 from tests.daemons.steps import STATE_DIR, wait_for_recording, wait_for_value
+from tests.sandbox import wait_for
 from tests.sandbox.pool import CONFIG_DIR
 
 DROPIN = f"{CONFIG_DIR}/zz-ownerfactor.conf"
@@ -128,3 +129,12 @@ def test_an_odd_state_directory_reaches_the_sampler_and_both_crons(pool):
     pool.start()
     wait_for_recording(pool.box, "load_seen", seconds=1)
     wait_for_value(pool, "OwnerSampleTime > 0 && OwnerLoad >= 0")
+
+
+def test_a_running_sampler_follows_a_new_state_directory_and_the_old_one_is_named(pool):
+    box = pool.box
+    setup(box, "execute", "--interval=1", "--state-dir=/srv/old")
+    pool.start()
+    wait_for(lambda: box.exists("/srv/old/history.v1.rrd"), "a history")
+    assert "/srv/old was not moved" in setup(box, "execute", "--state-dir=off").stdout
+    wait_for_recording(box, "memory_seen", seconds=1)

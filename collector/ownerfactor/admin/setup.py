@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
@@ -60,6 +61,10 @@ def install_execute(plan: ExecutePlan) -> Iterator[str]:
     state_dir = Path(settings.STATE_DIR.read(plan.knobs))
     account.make_state_dir(state_dir)
     yield f"The history is kept in {state_dir}."
+    before = read_knobs()
+    earlier = Path(settings.STATE_DIR.read(before))
+    if earlier.is_dir() and not earlier.samefile(state_dir):
+        yield f"The one in {earlier} was not moved; `ownerfactor backup` and `restore` can do that."
     yield _write(path, plan.text)
     yield from (f"  {knob} = {value}" for knob, value in sorted(plan.options.items()))
     if unit:
@@ -68,6 +73,8 @@ def install_execute(plan: ExecutePlan) -> Iterator[str]:
     else:
         yield "There is no systemd here, so the sampler runs under condor_master."
     yield _reconfigure()
+    if not unit and dropins.MASTER_DAEMON in before:
+        _restart_under_master()
     busy_file = settings.BUSY_FILE.read(plan.knobs)
     if busy_file and account.complaint_as_condor("test", "-r", busy_file):
         yield f"No job will start until the user {account.USER} can read {busy_file}."
@@ -161,3 +168,10 @@ def _reconfigure() -> str:
             return "HTCondor is not running; this takes effect when it starts."
         return f"This takes effect when HTCondor is next started or reconfigured. {error}"
     return "HTCondor has reread its configuration."
+
+
+def _restart_under_master() -> None:
+    """Only a new sampler takes up a new state directory, or an upgrade."""
+    for tool in ("condor_off", "condor_on"):
+        with suppress(CondorError):  # The reconfig has already said why.
+            run_tool(tool, "-daemon", dropins.MASTER_DAEMON, timeout=30)
