@@ -1,29 +1,28 @@
 """The day's fit, kept in a file. Losing or damaging the file costs only a refit."""
 
-import json
+import sys
 import zlib
+from array import array
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
 
-from ownerfactor.files import write_atomically
+from ownerfactor.files import replace_file
 
 
-def cached(path: Path | None, key: object, compute: Callable[[], Any]) -> Any:
-    """What `compute` returns, which JSON must be able to hold."""
+def cached(path: Path | None, key: object, compute: Callable[[], list[float]]) -> list[float]:
     if path is None:
         return compute()
     with suppress(OSError):
         seal, _, body = path.read_bytes().partition(b"\n")
         if seal == _seal(key, body):
-            return json.loads(body)
-    value = compute()
-    body = json.dumps(value, separators=(",", ":")).encode()
+            return array("d", body).tolist()
+    numbers = compute()
+    body = array("d", numbers).tobytes()
     with suppress(OSError):
-        write_atomically(path, _seal(key, body) + b"\n" + body)
-    return value
+        replace_file(path, _seal(key, body) + b"\n" + body)
+    return numbers
 
 
 def _seal(key: object, body: bytes) -> bytes:
-    return f"{key!r} {zlib.crc32(body)}".encode()
+    return f"{key!r} {sys.byteorder} {zlib.crc32(body)}".encode()

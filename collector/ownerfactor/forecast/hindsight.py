@@ -1,12 +1,13 @@
 """The forecasts that a machine would have made at past times, each from what it knew then."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby
 
-from ownerfactor.forecast import model
-from ownerfactor.forecast.clock import UtcOffset
+from ownerfactor.forecast.clock import PER_HOUR, UtcOffset
+from ownerfactor.forecast.forecaster import Forecaster, chance, learning_starts
+from ownerfactor.forecast.model import Model
 from ownerfactor.forecast.quarters import FREE, UNKNOWN
-from ownerfactor.levels import DAY, QUARTER
+from ownerfactor.levels import QUARTER
 
 
 class Timeline:
@@ -27,17 +28,13 @@ class Timeline:
         return None if UNKNOWN in quarters else quarters.count(FREE) == len(quarters)
 
 
-def past_curves(
-    timeline: Timeline, times: Iterable[int], utc_offset: UtcOffset, length: int
+def past_chances(
+    timeline: Timeline, times: Iterable[int], hours: Sequence[int], utc_offset: UtcOffset
 ) -> Iterator[list[float]]:
-    """For rising `times` on quarter hours, the chance of staying free for 0 to `length` more."""
-    for midnight, times_that_day in groupby(times, lambda at: at - at % DAY):
-        fitted = model.fit(
-            timeline.between(midnight - model.WINDOW, midnight), midnight, utc_offset
-        )
-        forecaster = model.Forecaster(fitted, midnight, utc_offset)
-        seen = midnight
-        for at in times_that_day:
-            forecaster.see(timeline.between(seen, at))
-            seen = at
-            yield forecaster.curve(length)
+    """For rising `times` on quarter hours, the chance of staying free for each of `hours`."""
+    for start, run in groupby(times, learning_starts):
+        forecaster = Forecaster(Model(), start, utc_offset)
+        for time in run:
+            forecaster.see(timeline.between(forecaster.time, time))
+            risks = forecaster.risks(max(hours) * PER_HOUR)
+            yield [chance(risks[: length * PER_HOUR]) for length in hours]

@@ -3,33 +3,42 @@
 from pathlib import Path
 from typing import NamedTuple
 
-from ownerfactor.forecast import model, quarters, spare
+from ownerfactor.forecast import quarters, spare
 from ownerfactor.forecast.cache import cached
-from ownerfactor.forecast.clock import UtcOffset, local
+from ownerfactor.forecast.clock import PER_DAY, PER_WEEK, UtcOffset, local
+from ownerfactor.forecast.forecaster import Forecaster, chance, learning_starts
+from ownerfactor.forecast.model import VERSION, Model
 from ownerfactor.history.reader import History
 from ownerfactor.levels import DAY, HOUR, QUARTER, Levels
 
 HOURS = (1, 4, 8, 24)
+_LOADS_KEPT = spare.DAYS * PER_DAY
 
 
 class Outlook(NamedTuple):
-    curve: list[float]
-    """The chance of no owner and no shutdown for 0, 1, 2 ... quarter hours, up to 24 hours."""
+    risks: list[float] | None
+    """For each quarter hour from the one under way. None while the owner is here, or it is off."""
+    elapsed: float
+    """The share of the first quarter that has gone."""
     spare_cpus: int | None
     away_seconds: int
     """Time seen free since the last visit or shutdown, rounded down to a quarter hour."""
     recent_level: float
-    """Visits in the last days, as a multiple of what is usual on this machine."""
+    """The owner's visits in the last week, as a multiple of what is usual on this machine."""
     shutdown_chance: float
-    """The chance that a shutdown is due within 24 hours, leaving the owner aside."""
+    """The chance of a shutdown within 24 hours, if the owner stays away."""
 
     @property
     def chances(self) -> dict[int, float]:
         return {hours: self.chance(hours * HOUR) for hours in HOURS}
 
     def chance(self, seconds: float) -> float:
-        """For a job of 0 to 24 hours."""
-        return _between(self.curve, seconds / QUARTER)
+        """Of no owner and no shutdown for that long, up to 24 hours."""
+        if self.risks is None:
+            return 0.0
+        whole, part = divmod(self.elapsed + seconds / QUARTER, 1)
+        *passed, last = self.risks[: int(whole) + 1]
+        return chance([*passed, part * last, -self.elapsed * self.risks[0]])
 
 
 def outlook(
@@ -39,66 +48,69 @@ def outlook(
     latest = history.latest()
     if latest is None or now - latest.end > max(QUARTER, history.step_at(latest.start)):
         return None
-    interrupted = _interrupted(latest.levels)
-    if not interrupted and latest.levels.free < latest.levels.unknown:
+    taken = quarters.is_interrupted(latest.levels)
+    if not taken and latest.levels.free < latest.levels.unknown:
         return None
 
     midnight = now - now % DAY
-    fitted, used = _daily_fit(history, midnight, utc_offset, cache)
+    recent_level, *fit = _daily_fit(history, midnight, utc_offset, cache)
     *today, under_way = history.rows(midnight, now - now % QUARTER + QUARTER, QUARTER)
-    forecaster = model.Forecaster(fitted, midnight, utc_offset)
+    forecaster = Forecaster(Model.load(fit[_LOADS_KEPT:]), midnight, utc_offset)
     forecaster.see("".join(map(quarters.letter, today)))
-    if _interrupted(under_way):
-        forecaster.interrupt()
+    if quarters.is_interrupted(under_way):
+        # The owner has just left. What remains of this quarter is taken to be like the next.
+        forecaster.see(quarters.letter(under_way))
+        risks = forecaster.risks(1) + forecaster.risks(PER_DAY)
+    else:
+        risks = forecaster.risks(PER_DAY + 1)
 
-    curve = _from_now(forecaster.curve(), now % QUARTER / QUARTER)
-    used = used + [spare.cores_used(row) for row in (*today, under_way)]
+    used = fit[:_LOADS_KEPT] + [spare.cores_used(row) for row in (*today, under_way)]
     cores = _cores(history, latest.levels, now)
     return Outlook(
-        curve=[0.0] * len(curve) if interrupted else curve,
+        risks=None if taken else risks,
+        elapsed=now % QUARTER / QUARTER,
         spare_cpus=spare.spare_cpus(cores, used, now, utc_offset) if cores else None,
-        away_seconds=0 if interrupted else forecaster.age * QUARTER,
-        recent_level=forecaster.recent_level,
-        shutdown_chance=forecaster.shutdown_chance(),
+        away_seconds=0 if taken else forecaster.model.away * QUARTER,
+        recent_level=recent_level,
+        shutdown_chance=1 - chance(forecaster.shutdown_risks(PER_DAY)),
     )
 
 
 def _daily_fit(
     history: History, midnight: int, utc_offset: UtcOffset, cache: Path | None
-) -> tuple[model.Model, list[int]]:
-    start = midnight - model.WINDOW
+) -> list[float]:
+    """The recent level, the cores used in the last quarters, and the model, at a UTC midnight."""
+    start = learning_starts(midnight)
 
-    def compute() -> tuple[model.Model, list[int]]:
-        rows = list(history.rows(start, midnight, QUARTER))
-        return (
-            model.fit("".join(map(quarters.letter, rows)), midnight, utc_offset),
-            [spare.cores_used(row) for row in rows[-spare.DAYS * DAY // QUARTER :]],
-        )
+    def compute() -> list[float]:
+        letters, used = [], []
+        for row in history.rows(start, midnight, QUARTER):
+            letters.append(quarters.letter(row))
+            used.append(spare.cores_used(row))
+        forecaster = Forecaster(Model(), start, utc_offset)
+        forecaster.see(past := "".join(letters))
+        return [_recent_level(past), *used[-_LOADS_KEPT:], *forecaster.model.save()]
 
     # An import or a restore changes the totals.
-    totals = [round(seconds) for seconds in history.totals(start, midnight)[:6]]
-    zone = [utc_offset(at) for at in range(start, midnight + 1, 7 * DAY)]
-    fitted, used = cached(cache, (model.VERSION, midnight, zone, totals), compute)
-    return model.Model(*fitted), used
+    totals = history.totals(start, midnight)
+    content = [round(s) for s in (totals.free, totals.owner, totals.off, totals.owner_load)]
+    zone = [utc_offset(time) for time in range(midnight, start, -7 * DAY)]
+    return cached(cache, (VERSION, midnight, zone, content), compute)
 
 
-def _interrupted(levels: Levels) -> bool:
-    return quarters.letter(levels) in (quarters.OWNER, quarters.OFF)
+def _recent_level(past: str) -> float:
+    def visits(letters: str) -> int:
+        return letters.count(quarters.FREE + quarters.OWNER)
+
+    def known(letters: str) -> int:
+        return len(letters) - letters.count(quarters.UNKNOWN)
+
+    week = past[-PER_WEEK:]
+    usual = visits(past) * known(week) / max(1, known(past))
+    return (visits(week) + 1) / (usual + 1)
 
 
 def _cores(history: History, latest: Levels, now: int) -> int:
     """The machine's size, or 0 if load was not measured lately."""
     seen = latest if latest.load_seen else history.totals(now - spare.DAYS * DAY, now)
     return round(seen.cores / seen.load_seen) if seen.load_seen else 0
-
-
-def _from_now(curve: list[float], elapsed: float) -> list[float]:
-    """The model's curve starts with the quarter under way, of which a share has `elapsed`."""
-    so_far = _between(curve, elapsed)
-    return [_between(curve, elapsed + ahead) / so_far for ahead in range(len(curve) - 1)]
-
-
-def _between(curve: list[float], position: float) -> float:
-    index, share = divmod(position, 1)
-    before = curve[int(index)]
-    return before + share * (curve[int(index) + 1] - before) if share else before

@@ -2,9 +2,10 @@
 
 from typing import NamedTuple
 
-from ownerfactor.forecast import model, quarters
+from ownerfactor.forecast import quarters
 from ownerfactor.forecast.clock import UtcOffset, local
-from ownerfactor.forecast.hindsight import Timeline, past_curves
+from ownerfactor.forecast.forecaster import learning_starts
+from ownerfactor.forecast.hindsight import Timeline, past_chances
 from ownerfactor.forecast.scores import Bin, FlatRate, Score
 from ownerfactor.history.reader import History
 from ownerfactor.levels import DAY, HOUR, QUARTER
@@ -28,7 +29,7 @@ class TrackRecord(NamedTuple):
 def track_record(history: History, now: int, utc_offset: UtcOffset = local) -> TrackRecord:
     """Judges a forecast for each half hour at which the machine was free."""
     end = now - now % _EVERY
-    start = end - end % DAY - DAYS * DAY - model.WINDOW
+    start = learning_starts(end - DAYS * DAY)
     timeline = Timeline(start, "".join(map(quarters.letter, history.rows(start, end, QUARTER))))
     outcomes = {
         at: outcome
@@ -39,8 +40,8 @@ def track_record(history: History, now: int, utc_offset: UtcOffset = local) -> T
     times = [at for at in outcomes if at >= end - DAYS * DAY]
     flat_rate = FlatRate(outcomes, HOURS * HOUR)
     ours, flat = Score(bins=5), Score()
-    curves = past_curves(timeline, times, utc_offset, HOURS * HOUR // QUARTER)
-    for at, curve in zip(times, curves, strict=True):
-        ours.add(curve[-1], outcomes[at])
+    chances = past_chances(timeline, times, [HOURS], utc_offset)
+    for at, (chance,) in zip(times, chances, strict=True):
+        ours.add(chance, outcomes[at])
         flat.add(flat_rate.at(at), outcomes[at])
     return TrackRecord(ours.count, ours.brier, flat.brier, ours.bins)

@@ -1,5 +1,6 @@
 """Offers: each time that a machine could have taken a job, what it knew, and what came next."""
 
+import math
 import zlib
 from array import array
 from collections import defaultdict
@@ -7,7 +8,7 @@ from collections.abc import Sequence
 from datetime import datetime, tzinfo
 
 from ownerfactor.attributes.long_term import owner_factor
-from ownerfactor.forecast.hindsight import past_curves
+from ownerfactor.forecast.hindsight import past_chances
 from ownerfactor.forecast.outlook import HOURS
 from ownerfactor.forecast.scores import FlatRate
 from ownerfactor.levels import DAY, HOUR, QUARTER, Levels, Span
@@ -88,9 +89,9 @@ def machine_offers(
         offset = datetime.fromtimestamp(time, zone).utcoffset()
         return int(offset.total_seconds()) if offset else 0
 
-    for curve in past_curves(trace.timeline(), offers.time, utc_offset, max(HOURS) * 4):
-        for hours, column in offers.chance.items():
-            column.append(round(curve[hours * HOUR // QUARTER], 4))
+    for chances in past_chances(trace.timeline(), offers.time, HOURS, utc_offset):
+        for hours, chance in zip(HOURS, chances, strict=True):
+            offers.chance[hours].append(round(chance, 4))  # as the ad has it
     for hours, column in offers.flat_rate.items():
         column.extend(map(FlatRate(outcomes[hours], hours * HOUR).at, offers.time))
     return offers
@@ -103,7 +104,8 @@ def _is_known_well(trace: Trace, time: int) -> bool:
 def _uptime_ratio(trace: Trace, time: int, restart: int) -> float:
     """Uptime ÷ TotalTimeOwnerIdle, for a startd that restarts at one time of every week."""
     uptime = (time - restart) % _WEEK
-    return uptime / max(1, trace.owner.between(time - uptime, time))
+    owned = trace.owner.between(time - uptime, time)
+    return uptime / owned if owned else math.inf
 
 
 def _owner_factor(trace: Trace, time: int) -> float:
