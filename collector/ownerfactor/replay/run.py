@@ -1,25 +1,24 @@
 """A whole replay, spread over the cores. docs/replay.md describes the result's fields."""
 
-import os
-import signal
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from concurrent.futures import ProcessPoolExecutor
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from datetime import tzinfo
-from functools import cache
+from functools import partial
 from typing import Any
 
 from ownerfactor.errors import OwnerFactorError
 from ownerfactor.forecast.outlook import HOURS
-from ownerfactor.levels import HOUR, QUARTER, Span
+from ownerfactor.levels import DAY, HOUR, QUARTER, Span
 from ownerfactor.replay import queue
 from ownerfactor.replay.accuracy import accuracy
 from ownerfactor.replay.offers import KNOWN_DAYS_NEEDED, Offers, machine_offers
+from ownerfactor.replay.parallel import in_parallel
 from ownerfactor.replay.placement import evictions
 
 Machines = Mapping[str, Sequence[Span]]
 Progress = Callable[[Iterable[Any], int, str], Iterable[Any]]  # items, how many, what they are
 
 WARM_UP = 0.4
+MOST_MACHINE_YEARS = 3000
 
 
 def _quietly(items: Iterable[Any], _count: int, _what: str) -> Iterable[Any]:
@@ -30,10 +29,19 @@ def replay(
     machines: Machines, zone: tzinfo, progress: Progress = _quietly
 ) -> tuple[dict[str, Any], Offers]:
     """The result as JSON holds it, and the offers behind it."""
+    years = sum(span.seconds for spans in machines.values() for span in spans) / (365 * DAY)
+    if years > MOST_MACHINE_YEARS:
+        raise OwnerFactorError(
+            f"these machines have {years:,.0f} years of history between them, and replay takes "
+            f"{MOST_MACHINE_YEARS:,}: give it fewer machines or a shorter time"
+        )
     times = decision_times(machines)
     offers = Offers()
-    tasks = [(machine_offers, n, *named, times, zone) for n, named in enumerate(machines.items())]
-    for more in progress(_in_parallel(tasks), len(tasks), "Forecasting"):
+    forecasting = [
+        partial(machine_offers, machine, name, spans, times, zone)
+        for machine, (name, spans) in enumerate(machines.items())
+    ]
+    for more in progress(in_parallel(forecasting), len(forecasting), "Forecasting"):
         offers.extend(more)
     if not offers.decisions(min(HOURS)):
         raise OwnerFactorError(
@@ -41,10 +49,11 @@ def replay(
             f"the same time, each with {KNOWN_DAYS_NEEDED} days of history before it"
         )
 
-    judging = [(_judge, hours, zone) for hours in HOURS]
-    queueing = [(_run_queue, scenario, times.step) for scenario in queue.SCENARIOS]
-    count = len(judging) + len(queueing)
-    results = list(progress(_in_parallel(judging + queueing, offers), count, "Placing jobs"))
+    decisions = offers.decisions(max(queue.JOB_MIX), fewest=1)
+    judging = [partial(_judge, offers, hours, zone) for hours in HOURS]
+    queueing = [partial(_run_queue, offers, decisions, s, times.step) for s in queue.SCENARIOS]
+    tasks = judging + queueing
+    results = list(progress(in_parallel(tasks), len(tasks), "Placing jobs"))
     return {
         "machines": len(machines),
         "timezone": str(zone),
@@ -78,44 +87,18 @@ def _rounded(value: Any) -> Any:
     return round(value, 5) if isinstance(value, float) else value
 
 
-def _in_parallel(tasks: Sequence[tuple[Any, ...]], offers: Offers | None = None) -> Iterator[Any]:
-    """Each task is a function and its arguments. The offers go to each worker only once."""
-    workers = min(len(tasks), len(os.sched_getaffinity(0)))
-    with ProcessPoolExecutor(workers, initializer=_start_worker, initargs=(offers,)) as pool:
-        yield from pool.map(_call, tasks)
-
-
-# The rest runs in the workers.
-
-_offers: Offers
-
-
-def _start_worker(offers: Offers | None) -> None:
-    global _offers
-    _offers = offers or Offers()
-    signal.signal(signal.SIGINT, signal.SIG_DFL)  # Ctrl-C ends it with no traceback
-
-
-def _call(task: tuple[Any, ...]) -> Any:
-    return task[0](*task[1:])
-
-
-def _judge(hours: int, zone: tzinfo) -> dict[str, Any]:
-    decisions = _offers.decisions(hours)
+def _judge(offers: Offers, hours: int, zone: tzinfo) -> dict[str, Any]:
+    decisions = offers.decisions(hours)
     return {
         "hours": hours,
-        **evictions(_offers, decisions, hours, zone),
-        **accuracy(_offers, decisions, hours),
+        **evictions(offers, decisions, hours, zone),
+        **accuracy(offers, decisions, hours),
     }
 
 
-@cache
-def _queue_decisions() -> dict[int, Sequence[int]]:
-    return _offers.decisions(max(queue.JOB_MIX), fewest=1)
-
-
-def _run_queue(scenario: queue.Scenario, step: int) -> dict[str, Any]:
-    decisions = _queue_decisions()
+def _run_queue(
+    offers: Offers, decisions: Mapping[int, Sequence[int]], scenario: queue.Scenario, step: int
+) -> dict[str, Any]:
     jobs = queue.submissions(decisions, step, scenario.load)
-    outcome = queue.simulate(_offers, decisions, jobs, scenario.policy, scenario.gate)
+    outcome = queue.simulate(offers, decisions, jobs, scenario.policy, scenario.gate)
     return scenario._asdict() | outcome
