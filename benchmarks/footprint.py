@@ -3,11 +3,12 @@
 As root, from the top of the checkout: python -m benchmarks.footprint [peers|scale|memory]...
 """
 
-import statistics
+import shlex
 import sys
 import tempfile
 import time
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -49,9 +50,11 @@ SCRAPER = """import time, urllib.request
 while True:
     time.sleep(1)
     urllib.request.urlopen("http://127.0.0.1:9100/metrics").read()"""
-TIMER = """import resource, subprocess, sys
-subprocess.run(sys.argv[1], shell=True, check=True, stdout=subprocess.DEVNULL)
-print(sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]))"""
+TIMER = """import resource, subprocess, sys, time
+for _ in range(int(sys.argv[1])):
+    subprocess.run(sys.argv[2:], check=True, stdout=subprocess.DEVNULL)
+    time.sleep(1)
+print(1000 * sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) / int(sys.argv[1]))"""
 
 
 @contextmanager
@@ -99,8 +102,9 @@ def ms_a_sample(box: Sandbox, sampler: psutil.Process, seconds: int) -> float:
     return (cpu_ms(sampler) - cpu) / (samples(box) - count)
 
 
-def ms_a_run(box: Sandbox, command: str) -> float:
-    return 1000 * float(box.run(PYTHON, "-c", TIMER, command, user="condor"))
+def ms_a_run(box: Sandbox, command: str, runs: int = SECONDS) -> float:
+    """Once a second, like the daemons, so that caches are as warm for one as for another."""
+    return float(box.run(PYTHON, "-c", TIMER, runs, *shlex.split(command), user="condor"))
 
 
 def peers() -> None:
@@ -118,30 +122,27 @@ def peers() -> None:
         box.spawn(PYTHON, "-c", SCRAPER)
         time.sleep(5)
 
+        cron = f"ownerfactor-cron --state-dir {STATE} --update-interval 300"
+        assert "OwnerFreeChance" in box.shell(cron, user="condor")
+        (script,) = box.shell("ls /opt/ownerfactor/lib/*/*/ownerfactor/cron/live.sh").split()
+        live = f"sh {script} {STATE}/live.ad 60 /tmp/live /dev/null true"
+        commands = {"shell": "/srv/cron.sh", "cron": cron, "live": live}
+
         runs, cpu = len(box.read("/tmp/collectd-runs")), cpu_ms(collectd)
-        ours = ms_a_sample(box, sampler, SECONDS)
+        with ThreadPoolExecutor(len(commands)) as threads:
+            timers = {name: threads.submit(ms_a_run, box, run) for name, run in commands.items()}
+            ours = ms_a_sample(box, sampler, SECONDS)
+        ms = {name: timer.result() for name, timer in timers.items()}
         theirs = (cpu_ms(collectd) - cpu) / (len(box.read("/tmp/collectd-runs")) - runs)
         print(f"CPU a sample: {ours:.1f} ms; collectd {theirs:.1f} ms; ratio {ours / theirs:.2f}")
         mib, peer_mib = (p.memory_info().rss / 2**20 for p in (sampler, exporter))
         print(f"Resident: {mib:.1f} MiB; node_exporter {peer_mib:.1f}; ratio {mib / peer_mib:.2f}")
 
-        cron = f"ownerfactor-cron --state-dir {STATE} --update-interval 300"
-        (script,) = box.shell("ls /opt/ownerfactor/lib/*/*/ownerfactor/cron/live.sh").split()
-        commands = {
-            "shell": "exec /srv/cron.sh",
-            "cron": f"exec {cron}",
-            "refit": f"rm {STATE}/forecast.cache; exec {cron}",
-            "live": f"exec sh {script} {STATE}/live.ad 60 /tmp/live /dev/null true",
-            "nothing": "true",  # the timer's own shell
-        }
-        assert "OwnerFreeChance" in box.shell(cron, user="condor")
-        rounds = [{name: ms_a_run(box, c) for name, c in commands.items()} for _ in range(25)]
-        ms = {name: statistics.median(each[name] for each in rounds) for name in commands}
-        ms = {name: cost - ms["nothing"] for name, cost in ms.items()}
+        ms["refit"] = ms_a_run(box, f"sh -c 'rm {STATE}/forecast.cache; {cron}'", 5)
         sampler.terminate()
         sampler.wait()
-        repair = f"rm {STATE}/seal*; ownerfactor sample --interval=1 --count=1 2>&1"
-        rebuild = ms_a_run(box, repair)
+        repair = f"rm {STATE}/seal*; ownerfactor sample --interval=1 --count=1"
+        rebuild = ms_a_run(box, f"sh -c '{repair}'", 3)
     hour = 60 * (ours + ms["live"]) + 12 * ms["cron"] + ms["refit"] / 24 + rebuild / 167
     print(
         f"CPU an hour: {hour:.0f} ms; shell script {60 * ms['shell']:.0f} ms; "

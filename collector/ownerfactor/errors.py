@@ -22,7 +22,11 @@ class Blind(OwnerFactorError):
 
 
 class CondorError(Blind):
-    """An HTCondor tool failed or did not answer in time."""
+    """An HTCondor tool failed."""
+
+
+class CondorTimeout(CondorError):
+    """An HTCondor tool did not answer in time."""
 
 
 class CondorMissing(CondorError):

@@ -1,6 +1,7 @@
 """What is recorded about a stretch of time."""
 
 from collections.abc import Iterable
+from operator import mul
 from typing import NamedTuple
 
 MINUTE = 60
@@ -72,5 +73,7 @@ class Span(NamedTuple):
 
 def total(spans: Iterable[Span], per: int = 1) -> Levels:
     """Each level times its seconds, summed, and divided by `per` seconds."""
-    weighted = [[level * (end - start) for level in levels] for start, end, levels in spans]
-    return Levels(*(sum(column) / per for column in zip(*weighted, strict=True)))
+    spans = list(spans)
+    seconds = [end - start for start, end, _ in spans]
+    columns = zip(*(span.levels for span in spans), strict=True)
+    return Levels(*(sum(map(mul, column, seconds)) / per for column in columns))

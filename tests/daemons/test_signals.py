@@ -98,3 +98,16 @@ def test_static_slots_with_made_up_idle_times_leave_input_blind(pool):
     start_sampler(pool.box)
     wait_for(lambda: not seen(pool.box)["faults"].keys() - {"input"}, "a clean sample")
     assert input_vote(pool.box) is None
+
+
+def test_a_startd_that_refuses_local_authentication_is_still_sampled(pool):
+    pool.configure(
+        "SEC_READ_AUTHENTICATION = REQUIRED\nSEC_READ_AUTHENTICATION_METHODS = CLAIMTOBE\n"
+        "SEC_CLIENT_AUTHENTICATION_METHODS = FS, IDTOKENS, CLAIMTOBE"
+    )
+    pool.start()
+    address = pool.box.run("head", "-1", "/var/log/condor/.startd_address").strip()
+    local = {"_CONDOR_SEC_CLIENT_AUTHENTICATION_METHODS": "FS"}
+    assert pool.box.attempt("condor_status", "-direct", address, env=local).returncode != 0
+    start_sampler(pool.box)
+    wait_for(lambda: not seen(pool.box)["faults"].keys() - {"input"}, "a clean sample")

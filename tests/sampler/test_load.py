@@ -144,3 +144,19 @@ def test_containers_that_docker_will_not_name_make_the_load_unknown(machine, fak
     machine.cgroup(f"docker/{JOB_CONTAINER}", 120)
     with pytest.raises(Blind, match="containers"):
         source.read()
+
+
+def test_the_master_is_found_again_when_proc_stops_hiding_it(machine):
+    master(machine)
+    source = started(machine)
+    for pid in (1, 100):
+        machine.end_process(pid)
+    with pytest.raises(Blind):
+        source.read()
+    machine.process(1, "init")
+    master(machine)
+    machine.run(60)
+    source.read()
+    machine.run(60, user=1)
+    master(machine, reaped=60)
+    assert owner_and_condor(source) == (0, 1)

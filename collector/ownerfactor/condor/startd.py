@@ -4,9 +4,12 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ownerfactor.condor.tools import run_tool
-from ownerfactor.errors import CondorError
+from ownerfactor.errors import CondorError, CondorTimeout
 
 TIMEOUT = 3  # left to itself, a query waits a minute for a hung startd
+
+# Half of a query's CPU goes on loading Kerberos, SSL and SciTokens, which a local one seldom needs.
+_LOCAL_AUTHENTICATION = {"SEC_CLIENT_AUTHENTICATION_METHODS": "FS"}
 
 # In the order of Slot's fields. The arithmetic is the tool's, so that one clock is used.
 _COLUMNS = (
@@ -33,6 +36,25 @@ class Slot(NamedTuple):
     owner_now: bool | None = None  # IS_OWNER as of this query; State can be minutes behind it
 
 
+class Startd:
+    def __init__(self, address_file: str) -> None:
+        self._address_file = address_file
+        self._needs_every_method: str | None = None  # the address of a startd that does
+
+    def slots(self) -> list[Slot]:
+        address = read_address(self._address_file)
+        if address != self._needs_every_method:
+            try:
+                return _query(address, _LOCAL_AUTHENTICATION)
+            except CondorTimeout:
+                raise
+            except CondorError:
+                pass
+        slots = _query(address, {})
+        self._needs_every_method = address
+        return slots
+
+
 def read_address(address_file: str) -> str:
     if not address_file:
         raise CondorError("HTCondor is not installed")
@@ -47,8 +69,9 @@ def read_address(address_file: str) -> str:
     return address
 
 
-def query_slots(address: str) -> list[Slot]:
-    reply = run_tool("condor_status", "-direct", address, "-af:t", *_COLUMNS, timeout=TIMEOUT)
+def _query(address: str, knobs: dict[str, str]) -> list[Slot]:
+    command = "condor_status", "-direct", address, "-af:t", *_COLUMNS
+    reply = run_tool(*command, timeout=TIMEOUT, knobs=knobs)
     rows = (line.split("\t") for line in reply.splitlines())
     slots = [_slot(*map(str.strip, row)) for row in rows if len(row) == len(_COLUMNS)]
     if not sum(slot.cpus for slot in slots) > 0:

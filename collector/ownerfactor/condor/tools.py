@@ -1,12 +1,14 @@
 """Running HTCondor's programs, never for longer than a timeout."""
 
+import os
 import subprocess
 
-from ownerfactor.errors import CondorError, CondorMissing
+from ownerfactor.errors import CondorError, CondorMissing, CondorTimeout
 
 
-def run_tool(*command: str, timeout: float = 10) -> str:
+def run_tool(*command: str, timeout: float = 10, knobs: dict[str, str] | None = None) -> str:
     """The tool's standard output. Raises CondorError with its complaint if it fails."""
+    overrides = {f"_CONDOR_{knob}": value for knob, value in (knobs or {}).items()}
     try:
         done = subprocess.run(
             command,
@@ -15,11 +17,12 @@ def run_tool(*command: str, timeout: float = 10) -> str:
             encoding="utf-8",
             errors="replace",
             timeout=timeout,
+            env=os.environ | overrides if overrides else None,
         )
     except FileNotFoundError:
         raise CondorMissing(f"{command[0]} is not installed") from None
     except subprocess.TimeoutExpired:
-        raise CondorError(f"{command[0]} did not answer in {timeout:g} s") from None
+        raise CondorTimeout(f"{command[0]} did not answer in {timeout:g} s") from None
     except OSError as error:
         raise CondorError(f"{command[0]} cannot be run: {error.strerror}") from None
     if done.returncode:

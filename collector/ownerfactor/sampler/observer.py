@@ -5,7 +5,7 @@ from typing import NamedTuple, TypeVar
 
 import psutil
 
-from ownerfactor.condor.startd import Slot, query_slots, read_address
+from ownerfactor.condor.startd import Startd
 from ownerfactor.errors import Blind
 from ownerfactor.history.sampler_state import Signal
 from ownerfactor.levels import Levels
@@ -33,6 +33,7 @@ class Observer:
     def __init__(self, machine: Machine, config: Config) -> None:
         self._machine = machine
         self._config = config
+        self._startd = Startd(config.startd_address_file)
         self._load = LoadSource(machine, config)
         self._busy_file = BusyFile(
             machine, config.busy_file, config.busy_max_age, config.load_threshold
@@ -43,7 +44,7 @@ class Observer:
         config = self._config
         faults: dict[str, str] = {}
         load = _attempt(faults, "load", self._load.read)
-        slots = _attempt(faults, "startd", self._query_slots) or []
+        slots = _attempt(faults, "startd", self._startd.slots) or []
         memory = _attempt(faults, "memory", self._memory_mib)
         host = _attempt(faults, "busy", self._busy_file.read) if "busy" in config.signals else None
 
@@ -75,9 +76,6 @@ class Observer:
         if memory is not None:
             levels |= {"memory_seen": 1.0, "memory_mib": memory}
         return Observation(Levels(**levels), signals, faults, load.method if load else "")
-
-    def _query_slots(self) -> list[Slot]:
-        return query_slots(read_address(self._config.startd_address_file))
 
     def _memory_mib(self) -> float:
         psutil.PROCFS_PATH = str(self._machine.proc)

@@ -92,8 +92,9 @@ class LoadSource:
         if now and self._master and now.born == self._master.born:
             return
         self._master = None
-        if (stamps := self._address_stamps()) != self._searched_for:
-            self._master, self._searched_for = process_tree.find_master(proc), stamps
+        circumstances = self._address_stamps(), process_tree.hides_other_users(proc)
+        if circumstances != self._searched_for:
+            self._master, self._searched_for = process_tree.find_master(proc), circumstances
 
     def _address_stamps(self) -> list[int]:
         return [
