@@ -117,7 +117,7 @@ def test_one_clear_date_settles_the_order_of_day_and_month(read, later, start):
         (",1700008000,1700009000,free", "no name"),
         ("pc1,1700008000,,free", "'' is not a time"),
         ("pc1,1700008000,nan,free", "'nan' is not a time"),
-        (f"pc1,1700008000,{int(time.time()) + 86400},free", "in the future"),
+        pytest.param(f"pc1,1700008000,{int(time.time()) + 86400},free", "in the future", id="soon"),
         ("pc1,1700008000000,1700009000000,free", "not milliseconds"),
         ("pc1,1.70001E+09,1.70002E+09,free", "rounded by a spreadsheet"),
         ("pc1,45244.5,45244.75,free", "before 1980"),
@@ -156,7 +156,7 @@ def test_a_time_with_no_offset_needs_a_zone(read):
         (CLEAN.replace("state", "state,start"), "two columns are named start"),
         (CLEAN.encode("utf-16"), "save it as CSV UTF-8"),
         (CLEAN.replace("pc1", "büro").encode("cp1252"), "save it as CSV UTF-8"),
-        (gzip.compress(CLEAN.encode())[:-9], "damaged gzip"),
+        (gzip.compress(CLEAN.encode(), mtime=0)[:-9], "damaged gzip"),
     ],
 )
 def test_a_file_that_cannot_be_read_says_why(read, content, message):
