@@ -1,5 +1,4 @@
 import subprocess
-import sys
 import time
 
 import pytest
@@ -81,16 +80,14 @@ def test_an_old_imported_history_shows_its_last_week_of_presence(ownerfactor, tm
     assert (first, second, round(free / owner)) == ("free", "owner", 6)
 
 
-def test_a_few_seconds_of_sampling_fill_the_picture(ownerfactor, tmp_path):
-    state = ["--state-dir", tmp_path / "s"]
-    subprocess.run(
-        [sys.executable, "-m", "ownerfactor", "sample", "--interval=1", "--count=4", *state],
-        check=True,
-    )
-    with read_history(tmp_path / "s") as history:
+def test_a_few_seconds_of_sampling_fill_the_picture(ownerfactor, machine, tmp_path):
+    sampler = machine.sampler(OWNERFACTOR_INTERVAL=1)
+    machine.record(sampler, 4)
+    sampler.close()
+    with read_history(machine.state_dir) as history:
         assert latest(history, int(time.time())).seconds < 60
-    ownerfactor("graph", "presence", *state, "-o", tmp_path / "g.png")
-    assert sum(w for name, w in seen_in(tmp_path / "g.png") if name in ("free", "owner")) > 800
+    ownerfactor("graph", "presence", "--state-dir", machine.state_dir, "-o", tmp_path / "g.png")
+    assert sum(width for name, width in seen_in(tmp_path / "g.png") if name == "free") > 800
 
 
 def test_legends_give_the_ads_own_numbers(tmp_path):
