@@ -1,6 +1,6 @@
 """CPU and memory beside the peers, on a real startd, with 12 synthetic weeks of history.
 
-As root, from the top of the checkout: python -m benchmarks.footprint [peers|scale|memory]...
+As root, from the top of the checkout: python -m benchmarks.footprint [peers|scale|login|memory]...
 """
 
 import shlex
@@ -58,8 +58,8 @@ print(1000 * sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) / int(sys.arg
 
 
 @contextmanager
-def desktop(configuration: str = "") -> Iterator[Sandbox]:
-    with Sandbox(packages=PEERS) as box, tempfile.TemporaryDirectory() as history:
+def desktop(configuration: str = "", booted: bool = False) -> Iterator[Sandbox]:
+    with Sandbox(booted, PEERS) as box, tempfile.TemporaryDirectory() as history:
         pool = Pool(box)
         pool.configure(f"use POLICY:DESKTOP\nUPDATE_INTERVAL = 300\n{configuration}")
         pool.start()
@@ -164,6 +164,19 @@ def scale() -> None:
             print(f"{slots} slots: {ms_a_sample(box, start_sampler(box), 40):.1f} ms a sample")
 
 
+def login() -> None:
+    """Under systemd. A graphical session has the sampler ask logind whether it is idle."""
+    with desktop(booted=True) as box:
+        box.run("systemctl", "stop", "collectd", "prometheus-node-exporter")
+        sampler = start_sampler(box)
+        alone = ms_a_sample(box, sampler, 40)
+        session = ("-E", "XDG_SESSION_TYPE=wayland", "-E", "XDG_SESSION_CLASS=user")
+        box.run("systemd-run", "--uid=alice", "-p", "PAMName=login", *session, "sleep", "999")
+        wait_for(lambda: "does not tell logind" in box.read(f"{STATE}/sampler.json"), "the login")
+        ms = ms_a_sample(box, sampler, 40)
+        print(f"Logged in: {ms:.1f} ms a sample; nobody {alone:.1f} ms; ratio {ms / alone:.2f}")
+
+
 def memory() -> None:
     with desktop() as box:
         box.write("/srv/long_run.py", Path(__file__).with_name("long_run.py").read_text())
@@ -171,5 +184,6 @@ def memory() -> None:
 
 
 if __name__ == "__main__":
-    for part in sys.argv[1:] or ("peers", "scale", "memory"):
-        {"peers": peers, "scale": scale, "memory": memory}[part]()
+    parts = {part.__name__: part for part in (peers, scale, login, memory)}
+    for name in sys.argv[1:] or parts:
+        parts[name]()

@@ -1,11 +1,10 @@
 """`ownerfactor-cron`: print this machine's ad for the startd."""
 
 import argparse
-import gc
-import sys
-from collections.abc import Sequence
+import os
 from functools import partial
 from pathlib import Path
+from typing import NoReturn
 
 from ownerfactor import settings
 from ownerfactor.attributes.assess import CRON_PERIOD, assess
@@ -45,11 +44,9 @@ def build_parser() -> argparse.ArgumentParser:
     return parser
 
 
-def main(argv: Sequence[str] | None = None) -> int:
-    gc.freeze()  # Python would otherwise spend a tenth of the run tidying up at exit
-    args = build_parser().parse_args(argv)
-    sys.stdout.write(render(_values(args)))
-    return 0
+def main() -> NoReturn:
+    print(render(_values(build_parser().parse_args())), end="", flush=True)
+    os._exit(0)  # Python would otherwise spend a sixth of the run tidying up
 
 
 def _values(args: argparse.Namespace) -> dict[str, Value]:

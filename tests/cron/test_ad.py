@@ -3,7 +3,6 @@
 import json
 import os
 import subprocess
-import sys
 import time
 
 import classad2
@@ -162,9 +161,10 @@ def test_numbers_that_classads_would_misread_become_undefined():
 
 def test_the_cron_loads_nothing_that_it_does_not_need(tmp_path):
     fill_history(tmp_path, office_desktop(1, int(time.time())))
-    code = "import sys; from ownerfactor.cron.main import main; main(); print(*sys.modules)"
-    options = ["--state-dir", tmp_path, "--update-interval=300"]
-    loaded = subprocess.check_output([sys.executable, "-c", code, *options], text=True).split()
+    command = ["ownerfactor-cron", "--state-dir", tmp_path, "--update-interval=300"]
+    traced = os.environ | {"PYTHONPROFILEIMPORTTIME": "1"}
+    loaded = subprocess.run(command, capture_output=True, text=True, env=traced).stderr.split()
+    assert "rrdtool" in loaded
     assert not {"psutil", "rich", "jinja2", "schedule", "subprocess", "logging"} & set(loaded)
 
 

@@ -7,16 +7,16 @@ from typing import NamedTuple
 Plain = bool | int | float | str
 
 
-class Expiring(NamedTuple):
-    """Turns undefined by itself, because a startd keeps a dead cron's last output for ever."""
-
-    value: "Plain | Expression"
-    until: int
-
-
 class Expression(NamedTuple):
     text: str
     plain: Plain  # what it comes to when no job is being matched
+
+
+class Expiring(NamedTuple):
+    """Turns undefined by itself, because a startd keeps a dead cron's last output for ever."""
+
+    value: Plain | Expression
+    until: int
 
 
 Value = Plain | Expression | Expiring | None

@@ -8,8 +8,14 @@ from ownerfactor.errors import CondorError, CondorTimeout
 
 TIMEOUT = 3  # left to itself, a query waits a minute for a hung startd
 
-# Half of a query's CPU goes on loading Kerberos, SSL and SciTokens, which a local one seldom needs.
-_LOCAL_AUTHENTICATION = {"SEC_CLIENT_AUTHENTICATION_METHODS": "FS"}
+# Loading Kerberos, SSL and SciTokens takes over a third of a query's CPU. This query never leaves
+# the machine, so it does only what the startd's own policy asks for.
+_LOCAL_SECURITY = {
+    "SEC_CLIENT_AUTHENTICATION_METHODS": "FS",
+    "SEC_CLIENT_AUTHENTICATION": "OPTIONAL",
+    "SEC_CLIENT_ENCRYPTION": "OPTIONAL",
+    "SEC_CLIENT_INTEGRITY": "OPTIONAL",
+}
 
 # In the order of Slot's fields. The arithmetic is the tool's, so that one clock is used.
 _COLUMNS = (
@@ -45,7 +51,7 @@ class Startd:
         address = read_address(self._address_file)
         if address != self._needs_every_method:
             try:
-                return _query(address, _LOCAL_AUTHENTICATION)
+                return _query(address, _LOCAL_SECURITY)
             except CondorTimeout:
                 raise
             except CondorError:

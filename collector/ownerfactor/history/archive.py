@@ -88,7 +88,7 @@ class Archive:
             raise self._damaged(f"its {step} s rows are missing")
         for time, row in zip(range(start, end, step), rows, strict=False):
             levels = UNKNOWN if None in row else self._levels(row)
-            if not is_possible(levels):
+            if levels is not UNKNOWN and not is_possible(levels):
                 raise self._damaged("it holds impossible values")
             yield Span(time, time + step, levels)
 
