@@ -7,9 +7,8 @@ import random
 import statistics
 import subprocess
 import time
-from types import SimpleNamespace
 
-from ownerfactor.attributes.chances import forecast_values
+from ownerfactor.attributes.chances import CURVE_HOURS, forecast_values
 from ownerfactor.condor.classad import Expiring, render
 from tests.sandbox import Pool, Sandbox, wait_for
 
@@ -41,11 +40,11 @@ COMMANDS = {
 def machine_ads(real_ad, number, slots, rng):
     """A real startd's ad under another name, with the attributes of a made-up history."""
     now = int(time.time())
-    chances = sorted((rng.random() for _ in range(4)), reverse=True)
-    outlook = SimpleNamespace(chances=dict(zip((1, 4, 8, 24), chances, strict=True)), spare_cpus=2)
+    chances = sorted((rng.random() for _ in CURVE_HOURS), reverse=True)
+    curve = dict(zip(CURVE_HOURS, chances, strict=True))
     until = now + 3600 + rng.randrange(300)
     machine = f"desk-{number}.example.org"
-    own = forecast_values(outlook, until) | {
+    own = forecast_values(curve, 2, until) | {
         "Machine": machine,
         "TotalLoadAvg": round(rng.random(), 2),
         "OwnerFactor": round(rng.random(), 6),

@@ -4,7 +4,7 @@ import logging
 import time
 from collections.abc import Callable
 
-from ownerfactor.levels import DAY, HOUR
+from ownerfactor.levels import HOUR, WEEK
 
 log = logging.getLogger("ownerfactor")
 
@@ -23,7 +23,7 @@ class FaultLog:
             log.warning("%s: still, after %.0f h: %s", part, (now - since) / HOUR, why)
         else:
             log.warning("%s: %s", part, why)
-        self._lasting[part] = since, now + min(max(HOUR, 3 * (now - since)), 7 * DAY)
+        self._lasting[part] = since, now + min(max(HOUR, 3 * (now - since)), WEEK)
 
     def worked(self, part: str) -> None:
         if lasting := self._lasting.pop(part, None):

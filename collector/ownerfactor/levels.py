@@ -8,6 +8,7 @@ MINUTE = 60
 QUARTER = 15 * MINUTE
 HOUR = 60 * MINUTE
 DAY = 24 * HOUR
+WEEK = 7 * DAY
 
 
 class Levels(NamedTuple):

@@ -10,7 +10,7 @@ from tests.sandbox import Pool, Sandbox
 @pytest.fixture(scope="session", autouse=True)
 def _needs_root():
     if os.geteuid() != 0:
-        reason = "real HTCondor daemons run in namespaces, which needs root: sudo scripts/test"
+        reason = "real HTCondor daemons run in namespaces, which needs root: use scripts/test"
         (pytest.fail if os.environ.get("CI") else pytest.skip)(reason)
 
 

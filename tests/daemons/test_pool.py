@@ -4,7 +4,6 @@ import json
 import re
 import time
 from pathlib import Path
-from types import SimpleNamespace
 
 import pytest
 
@@ -22,8 +21,8 @@ ODD_NAME = "a\tb \x1b[31m[bold]<i>é|%s"
 
 
 def forecast(lasts=3600, chances=(0.9, 0.6, 0.4, 0.1)):
-    outlook = SimpleNamespace(chances=dict(zip((1, 4, 8, 24), chances, strict=True)), spare_cpus=2)
-    return render(forecast_values(outlook, int(time.time()) + lasts))
+    curve = dict(zip((1, 4, 8, 24), chances, strict=True))
+    return render(forecast_values(curve, 2, int(time.time()) + lasts))
 
 
 def ad(machine, *lines, slot=1):

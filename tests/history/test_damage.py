@@ -111,7 +111,8 @@ def test_repeated_damage_keeps_one_casualty_of_each_kind(machine, sampler):
 FUZZ = """
 import random, sys
 from pathlib import Path
-from ownerfactor.attributes.assess import assess, plain
+from ownerfactor.attributes.assess import assess
+from ownerfactor.condor.classad import plain
 state_dir, rng = Path(sys.argv[1]), random.Random(5)
 with open(state_dir / "history.v1.rrd", "r+b", buffering=0) as file:
     for place in range(0, 12_000, 8):

@@ -14,8 +14,9 @@ from statistics import fmean
 
 import pytest
 
-from ownerfactor.attributes.assess import assess, plain
+from ownerfactor.attributes.assess import assess
 from ownerfactor.cli import main
+from ownerfactor.condor.classad import plain
 from ownerfactor.history.store import fill_history
 from ownerfactor.levels import DAY, HOUR, MINUTE, QUARTER
 from tests.forecast.machines import BERLIN, at

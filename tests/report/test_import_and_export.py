@@ -9,7 +9,8 @@ from pathlib import Path
 import pytest
 from prometheus_client.parser import text_string_to_metric_families
 
-from ownerfactor.attributes.assess import assess, plain
+from ownerfactor.attributes.assess import assess
+from ownerfactor.condor.classad import plain
 from ownerfactor.errors import NoHistory
 from ownerfactor.history.reader import read_history
 from ownerfactor.history.store import fill_history

@@ -7,7 +7,8 @@ import pytest
 from playwright.sync_api import sync_playwright
 
 from ownerfactor.admin.pool import rank_machines, summarise
-from ownerfactor.attributes.assess import assess, plain
+from ownerfactor.attributes.assess import assess
+from ownerfactor.condor.classad import plain
 from ownerfactor.condor.collector import SlotAd
 from ownerfactor.history.store import fill_history
 from ownerfactor.levels import DAY, FREE, HOUR, OFF, OWNER, Span

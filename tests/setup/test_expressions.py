@@ -7,7 +7,8 @@ import classad2
 import htcondor2  # noqa: F401 (adds HTCondor's own functions, such as split, to classad2)
 import pytest
 
-from ownerfactor.attributes.assess import assess, plain
+from ownerfactor.attributes.assess import assess
+from ownerfactor.condor.classad import plain
 from ownerfactor.history.store import fill_history
 from ownerfactor.levels import DAY, FREE, HOUR, OWNER, Span
 

@@ -4,16 +4,14 @@ import time
 from pathlib import Path
 
 from ownerfactor import settings
-from ownerfactor.attributes.chances import forecast_values
+from ownerfactor.attributes.chances import CURVE_HOURS, forecast_values
 from ownerfactor.attributes.long_term import NEUTRAL, long_term, windows
-from ownerfactor.condor.classad import Value, plain
+from ownerfactor.condor.classad import Value
 from ownerfactor.errors import NoHistory, OwnerFactorError
 from ownerfactor.forecast.outlook import outlook
 from ownerfactor.history.reader import History, read_history
 from ownerfactor.history.sampler_state import read_sampler_state
 from ownerfactor.levels import DAY, HOUR, MINUTE
-
-__all__ = ["assess", "plain"]
 
 CRON_PERIOD = 5 * MINUTE
 LEARNING_DAYS = 7
@@ -83,7 +81,8 @@ def _read(
     if latest - sampled > patience:
         return "stale", f"the last sample was {_roughly(latest - sampled)} ago"
     if forecast := outlook(history, latest, cache=cache):
-        values |= forecast_values(forecast, expiry)
+        curve = {hours: forecast.chance(hours * HOUR) for hours in CURVE_HOURS}
+        values |= forecast_values(curve, forecast.spare_cpus, expiry)
     observed = f"{_roughly(totals[30].observed)} observed in the last 30 days"
     if totals[30].observed < LEARNING_DAYS * DAY:
         return "learning", f"only {observed}; the score settles after {LEARNING_DAYS} days"

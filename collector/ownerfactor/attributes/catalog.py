@@ -2,6 +2,8 @@
 
 from typing import NamedTuple
 
+from ownerfactor.forecast.outlook import CHANCE_HOURS
+
 
 class Attribute(NamedTuple):
     unit: str
@@ -9,7 +11,6 @@ class Attribute(NamedTuple):
 
 
 WINDOW_DAYS = (1, 7, 30, 365)
-CHANCE_HOURS = (1, 4, 8, 24)
 
 ATTRIBUTES = {
     "OwnerFactor": Attribute(

@@ -7,8 +7,9 @@ import sys
 import time
 from pathlib import Path
 
-from ownerfactor.attributes.assess import assess, plain
+from ownerfactor.attributes.assess import assess
 from ownerfactor.cli.options import add_state_dir, checked, state_dir
+from ownerfactor.condor.classad import plain
 from ownerfactor.errors import OwnerFactorError
 from ownerfactor.files import write_atomically
 from ownerfactor.history.reader import read_history

@@ -27,7 +27,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
         nargs="+",
         type=Path,
         metavar="FILE",
-        help="machine,start,end,state intervals, plain or gzip, as `export` writes them",
+        help="a file of intervals, plain or gzip, as `export` writes them",
     )
     parser.add_argument(
         "--timezone",

@@ -34,7 +34,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "role",
         choices=("execute", "manager"),
-        help="execute: a machine that runs jobs; manager: the one that runs the negotiator",
+        help="this machine runs jobs (execute), or runs the negotiator (manager)",
     )
     action = parser.add_mutually_exclusive_group()
     action.add_argument(

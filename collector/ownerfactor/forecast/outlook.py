@@ -9,9 +9,9 @@ from ownerfactor.forecast.clock import PER_DAY, PER_WEEK, UtcOffset, local
 from ownerfactor.forecast.forecaster import Forecaster, chance, learning_starts
 from ownerfactor.forecast.model import VERSION, Model
 from ownerfactor.history.reader import History
-from ownerfactor.levels import DAY, HOUR, QUARTER, Levels
+from ownerfactor.levels import DAY, HOUR, QUARTER, WEEK, Levels
 
-HOURS = (1, 4, 8, 24)
+CHANCE_HOURS = (1, 4, 8, 24)
 _LOADS_KEPT = spare.DAYS * PER_DAY
 
 
@@ -30,7 +30,7 @@ class Outlook(NamedTuple):
 
     @property
     def chances(self) -> dict[int, float]:
-        return {hours: self.chance(hours * HOUR) for hours in HOURS}
+        return {hours: self.chance(hours * HOUR) for hours in CHANCE_HOURS}
 
     def chance(self, seconds: float) -> float:
         """Of no owner and no shutdown for that long, up to 24 hours."""
@@ -94,7 +94,7 @@ def _daily_fit(
     # An import or a restore changes the totals.
     totals = history.totals(start, midnight)
     content = [round(s) for s in (totals.free, totals.owner, totals.off, totals.owner_load)]
-    zone = [utc_offset(time) for time in range(midnight, start, -7 * DAY)]
+    zone = [utc_offset(time) for time in range(midnight, start, -WEEK)]
     return cached(cache, (VERSION, midnight, zone, content), compute)
 
 

@@ -5,7 +5,11 @@ from importlib import import_module
 from pathlib import Path
 from typing import NamedTuple
 
+from ownerfactor.levels import DAY
+
 STEP = 60
+KEPT = 732 * DAY
+EARLIEST = 946_684_800  # the year 2000. rrdtool reads small numbers as dates, not as times.
 
 
 class Schema(NamedTuple):

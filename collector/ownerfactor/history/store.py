@@ -11,12 +11,11 @@ from ownerfactor.history.ageing import survey, thinned
 from ownerfactor.history.directory import Files, formats_present, writing
 from ownerfactor.history.records import is_possible
 from ownerfactor.history.recovery import Remains, rebuild
+from ownerfactor.history.schema import EARLIEST, KEPT
 from ownerfactor.history.snapshot import read_snapshot, write_snapshot
 from ownerfactor.history.timeline import clipped, patched
-from ownerfactor.levels import DAY, UNKNOWN, Span
+from ownerfactor.levels import UNKNOWN, Span
 
-KEPT = 732 * DAY
-EARLIEST = 946_684_800  # the year 2000. rrdtool reads small numbers as dates, not as times.
 MOST_BACKUP_RECORDS = 300_000  # a full backup has under 80,000
 _PATIENCE = 60
 

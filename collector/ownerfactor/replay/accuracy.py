@@ -4,7 +4,7 @@ import csv
 from collections.abc import Mapping, Sequence
 from typing import Any, TextIO
 
-from ownerfactor.forecast.outlook import HOURS
+from ownerfactor.forecast.outlook import CHANCE_HOURS
 from ownerfactor.forecast.scores import Score
 from ownerfactor.intervals.cells import to_cell
 from ownerfactor.levels import HOUR
@@ -28,12 +28,12 @@ def accuracy(offers: Offers, decisions: Mapping[int, Sequence[int]], hours: int)
 
 def write_forecasts(file: TextIO, offers: Offers, names: Sequence[str]) -> None:
     cells = [to_cell(name) for name in names]
-    judged = {hours: set(offers.decisions(hours)) for hours in HOURS}
+    judged = {hours: set(offers.decisions(hours)) for hours in CHANCE_HOURS}
     writer = csv.writer(file, lineterminator="\n")
     writer.writerow(("machine", "time", "hours", "chance"))
     writer.writerows(
         (cells[offers.machine[row]], time, hours, f"{offers.chance[hours][row]:.4f}")
         for row, time in enumerate(offers.time)
-        for hours in HOURS
+        for hours in CHANCE_HOURS
         if offers.known_for[row] >= hours * HOUR and time in judged[hours]
     )

@@ -9,15 +9,14 @@ from datetime import datetime, tzinfo
 
 from ownerfactor.attributes.long_term import owner_factor
 from ownerfactor.forecast.hindsight import past_chances
-from ownerfactor.forecast.outlook import HOURS
+from ownerfactor.forecast.outlook import CHANCE_HOURS
 from ownerfactor.forecast.scores import FlatRate
-from ownerfactor.levels import DAY, HOUR, QUARTER, Levels, Span
+from ownerfactor.levels import DAY, HOUR, QUARTER, WEEK, Levels, Span
 from ownerfactor.replay.trace import Trace
 
 POLICIES = ("random", "uptime_ratio", "longest_idle", "owner_factor", "forecast", "oracle")
 KNOWN_DAYS_NEEDED = 14
 KNOWN_DAYS_OUT_OF = 56
-_WEEK = 7 * DAY
 
 
 class Offers:
@@ -33,15 +32,15 @@ class Offers:
         self.idle = array("i")
         self.uptime_ratio = array("f")
         self.owner_factor = array("f")
-        self.chance = {hours: array("d") for hours in HOURS}
-        self.flat_rate = {hours: array("f") for hours in HOURS}
+        self.chance = {hours: array("d") for hours in CHANCE_HOURS}
+        self.flat_rate = {hours: array("f") for hours in CHANCE_HOURS}
 
     def extend(self, other: "Offers") -> None:
         for name, column in vars(self).items():
             if isinstance(column, array):
                 column.extend(getattr(other, name))
             else:
-                for hours in HOURS:
+                for hours in CHANCE_HOURS:
                     column[hours].extend(getattr(other, name)[hours])
 
     def ranks(self, policy: str, hours: int) -> Sequence[float]:
@@ -68,12 +67,12 @@ def machine_offers(
     machine: int, name: str, spans: Sequence[Span], decisions: range, zone: tzinfo
 ) -> Offers:
     trace, offers = Trace(spans), Offers()
-    outcomes: dict[int, dict[int, bool]] = {hours: {} for hours in HOURS}
-    restart = zlib.crc32(name.encode()) % _WEEK
+    outcomes: dict[int, dict[int, bool]] = {hours: {} for hours in CHANCE_HOURS}
+    restart = zlib.crc32(name.encode()) % WEEK
     for start, end, gap in trace.free_spells():
         first = start + QUARTER + (decisions.start - start - QUARTER) % decisions.step
         for time in range(first, end + 1, decisions.step):
-            for hours in HOURS:
+            for hours in CHANCE_HOURS:
                 if time + hours * HOUR <= gap:
                     outcomes[hours][time] = time + hours * HOUR <= end
             if time in decisions and _is_known_well(trace, time):
@@ -89,8 +88,8 @@ def machine_offers(
         offset = datetime.fromtimestamp(time, zone).utcoffset()
         return int(offset.total_seconds()) if offset else 0
 
-    for chances in past_chances(trace.timeline(), offers.time, HOURS, utc_offset):
-        for hours, chance in zip(HOURS, chances, strict=True):
+    for chances in past_chances(trace.timeline(), offers.time, CHANCE_HOURS, utc_offset):
+        for hours, chance in zip(CHANCE_HOURS, chances, strict=True):
             offers.chance[hours].append(round(chance, 4))  # as the ad has it
     for hours, column in offers.flat_rate.items():
         column.extend(map(FlatRate(outcomes[hours], hours * HOUR).at, offers.time))
@@ -103,7 +102,7 @@ def _is_known_well(trace: Trace, time: int) -> bool:
 
 def _uptime_ratio(trace: Trace, time: int, restart: int) -> float:
     """Uptime ÷ TotalTimeOwnerIdle, for a startd that restarts at one time of every week."""
-    uptime = (time - restart) % _WEEK
+    uptime = (time - restart) % WEEK
     owned = trace.owner.between(time - uptime, time)
     return uptime / owned if owned else math.inf
 

@@ -7,7 +7,7 @@ from datetime import datetime, tzinfo
 from statistics import fmean, quantiles
 from typing import Any
 
-from ownerfactor.levels import DAY, HOUR
+from ownerfactor.levels import HOUR, WEEK
 from ownerfactor.replay.offers import POLICIES, Offers
 
 PICKED = 0.25
@@ -57,7 +57,7 @@ def _interval(values: Mapping[int, float]) -> tuple[float, float] | tuple[None, 
     by_week = defaultdict(list)
     first = min(values)
     for time, value in values.items():
-        by_week[(time - first) // (7 * DAY)].append(value)
+        by_week[(time - first) // WEEK].append(value)
     weeks = [(sum(week), len(week)) for week in by_week.values()]
     if len(weeks) < 3:
         return None, None

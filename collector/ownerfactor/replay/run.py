@@ -6,7 +6,7 @@ from functools import partial
 from typing import Any
 
 from ownerfactor.errors import OwnerFactorError
-from ownerfactor.forecast.outlook import HOURS
+from ownerfactor.forecast.outlook import CHANCE_HOURS
 from ownerfactor.levels import DAY, HOUR, QUARTER, Span
 from ownerfactor.replay import queue
 from ownerfactor.replay.accuracy import accuracy
@@ -43,14 +43,14 @@ def replay(
     ]
     for more in progress(in_parallel(forecasting), len(forecasting), "Forecasting"):
         offers.extend(more)
-    if not offers.decisions(min(HOURS)):
+    if not offers.decisions(min(CHANCE_HOURS)):
         raise OwnerFactorError(
             "there is nothing to compare: replay needs two or more machines that are free at "
             f"the same time, each with {KNOWN_DAYS_NEEDED} days of history before it"
         )
 
     decisions = offers.decisions(max(queue.JOB_MIX), fewest=1)
-    judging = [partial(_judge, offers, hours, zone) for hours in HOURS]
+    judging = [partial(_judge, offers, hours, zone) for hours in CHANCE_HOURS]
     queueing = [partial(_run_queue, offers, decisions, s, times.step) for s in queue.SCENARIOS]
     tasks = judging + queueing
     results = list(progress(in_parallel(tasks), len(tasks), "Placing jobs"))

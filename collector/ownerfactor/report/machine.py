@@ -5,18 +5,18 @@ from base64 import b64encode
 from pathlib import Path
 from typing import NamedTuple
 
-from ownerfactor.attributes.assess import assess, plain
-from ownerfactor.condor.classad import Plain
+from ownerfactor.attributes.assess import assess
+from ownerfactor.condor.classad import Plain, plain
 from ownerfactor.errors import NoHistory
 from ownerfactor.forecast.outlook import Outlook, outlook
 from ownerfactor.forecast.track_record import TrackRecord, track_record
 from ownerfactor.history.draw import Extract
 from ownerfactor.history.reader import History, read_history
-from ownerfactor.levels import DAY, HOUR
+from ownerfactor.levels import DAY, HOUR, WEEK
 from ownerfactor.report import graphs
 from ownerfactor.report.picture import Look, Picture
 from ownerfactor.report.week import Week
-from ownerfactor.report.window import WEEK, YEAR, Window
+from ownerfactor.report.window import YEAR, Window
 
 RANGES = {"Hour": HOUR, "Day": DAY, "Week": WEEK, "Month": 30 * DAY, "Year": YEAR}
 

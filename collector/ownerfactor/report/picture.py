@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from ownerfactor.history.draw import Extract, draw, extract
 from ownerfactor.history.reader import History
-from ownerfactor.levels import DAY, HOUR, MINUTE, QUARTER, Levels
+from ownerfactor.levels import DAY, HOUR, MINUTE, QUARTER, WEEK, Levels
 from ownerfactor.report import palette, words
 from ownerfactor.report.graphs import Graph, Layer
 from ownerfactor.report.window import Window
@@ -155,7 +155,7 @@ def _time_axis(seconds: int, width: int) -> str:
         ("MINUTE", MINUTE, (1, 2, 5, 10, 15, 30), "%H:%M", 55),
         ("HOUR", HOUR, (1, 2, 3, 4, 6), *(("%H:%M", 55) if seconds <= DAY else ("%a %H:%M", 85))),
         ("DAY", DAY, (1,), "%a" if narrow else "%a %d", 50),
-        ("WEEK", 7 * DAY, (1, 2), "%d %b", 55),
+        ("WEEK", WEEK, (1, 2), "%d %b", 55),
         ("MONTH", 30 * DAY, (1, 2, 3, 6), *(("%b", 50) if narrow else ("%b %Y", 75))),
     ]
     grids = (

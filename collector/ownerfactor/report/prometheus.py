@@ -3,8 +3,9 @@
 from collections.abc import Mapping
 from typing import NamedTuple
 
-from ownerfactor.attributes.catalog import CHANCE_HOURS, WINDOW_DAYS
+from ownerfactor.attributes.catalog import WINDOW_DAYS
 from ownerfactor.condor.classad import Plain
+from ownerfactor.forecast.outlook import CHANCE_HOURS
 
 _STATUSES = ("ok", "learning", "stale", "error")
 

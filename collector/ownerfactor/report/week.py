@@ -6,7 +6,7 @@ from itertools import groupby
 from typing import NamedTuple
 
 from ownerfactor.history.reader import History
-from ownerfactor.levels import DAY, QUARTER
+from ownerfactor.levels import QUARTER, WEEK
 
 WEEKS = 12
 DAYS = ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday")
@@ -33,7 +33,7 @@ class Week:
     def __init__(self, history: History, now: int) -> None:
         self._seconds = [[0.0, 0.0, 0.0] for _ in HOURS]
         end = now - now % QUARTER + QUARTER
-        start = end - WEEKS * 7 * DAY
+        start = end - WEEKS * WEEK
         rows = zip(range(start, end, QUARTER), history.rows(start, end, QUARTER), strict=True)
         for row_start, levels in rows:
             seconds = self._seconds[hour_of_week(row_start)]

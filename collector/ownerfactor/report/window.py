@@ -7,15 +7,13 @@ from typing import NamedTuple
 
 from ownerfactor.history.draw import samples
 from ownerfactor.history.reader import History
-from ownerfactor.levels import DAY, HOUR, MINUTE, UNKNOWN
+from ownerfactor.history.schema import EARLIEST, KEPT
+from ownerfactor.levels import DAY, HOUR, MINUTE, UNKNOWN, WEEK
 
-WEEK = 7 * DAY
 YEAR = 365 * DAY
-LONGEST = 732 * DAY
 
 _UNITS = {"m": MINUTE, "h": HOUR, "d": DAY, "w": WEEK, "y": YEAR}
 _BRIEF = 10 * MINUTE
-_YEAR_2000 = 946_684_800
 
 
 class Window(NamedTuple):
@@ -30,7 +28,7 @@ class Window(NamedTuple):
 def parse_length(text: str) -> int:
     if match := re.fullmatch(r"(\d{1,9}(?:\.\d+)?) ?([mhdwy])", text.strip().lower()):
         minutes = round(float(match[1]) * _UNITS[match[2]] / MINUTE)
-        if 0 < minutes * MINUTE <= LONGEST:
+        if 0 < minutes * MINUTE <= KEPT:
             return minutes * MINUTE
     raise ValueError("a length from 1m (a minute) to 2y, such as 90m, 12h, 7d or 4w")
 
@@ -39,7 +37,7 @@ def parse_moment(text: str) -> int:
     try:
         iso = text.replace("Z", "+00:00")
         moment = int(text) if text.isdecimal() else int(datetime.fromisoformat(iso).timestamp())
-        if _YEAR_2000 <= moment <= time.time():
+        if EARLIEST <= moment <= time.time():
             return moment
     except (ValueError, OverflowError):
         pass
@@ -48,7 +46,7 @@ def parse_moment(text: str) -> int:
 
 def recorded(history: History) -> Window:
     """From the first row that holds anything to the last record."""
-    oldest = (history.end - LONGEST) // DAY * DAY
+    oldest = (history.end - KEPT) // DAY * DAY
     days = zip(
         range(oldest, history.end, DAY), history.rows(oldest, history.end, DAY), strict=False
     )
