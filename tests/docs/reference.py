@@ -1,0 +1,70 @@
+"""The tables of docs/reference.md, from the code. To refresh: python -m tests.docs.reference"""
+
+import argparse
+import re
+from pathlib import Path
+
+from ownerfactor.cron import main as cron
+
+from ownerfactor import cli, settings
+from ownerfactor.admin import policies
+from ownerfactor.attributes.catalog import ATTRIBUTES
+
+PAGE = Path(__file__).parents[2] / "docs/reference.md"
+
+
+def parsers():
+    """By the words that run each command."""
+    actions = cli.build_parser()._actions
+    commands = next(a for a in actions if isinstance(a, argparse._SubParsersAction)).choices
+    return {parser.prog: parser for parser in (*commands.values(), cron.build_parser())}
+
+
+def table(headings, rows):
+    lines = [" | ".join(cell.replace("|", r"\|") for cell in row) for row in (headings, *rows)]
+    first, *rest = (f"| {line} |\n" for line in lines)
+    return "".join([first, "|---" * len(headings) + "|\n", *rest])
+
+
+def attributes():
+    rows = [(f"`{name}`", *attribute) for name, attribute in ATTRIBUTES.items()]
+    return table(("Attribute", "Unit", "Meaning"), rows)
+
+
+def knobs():
+    rows = [
+        (f"`{s.knob}`", f"`{s.default}`" if s.default else "none", s.meaning)
+        for s in (*settings.ALL, *policies.KNOBS)
+    ]
+    return table(("Knob", "Default", "Meaning"), rows)
+
+
+def commands():
+    return "\n".join(
+        f"### `{name}`\n\n{sentence(parser.description)}\n\n"
+        + table(("Argument", "Meaning"), [argument(a) for a in parser._actions if a.dest != "help"])
+        for name, parser in parsers().items()
+    )
+
+
+def argument(action):
+    value = action.metavar or "|".join(action.choices or ())
+    value += "..." if action.nargs in ("+", "*") else ""
+    spelling = f"{', '.join(action.option_strings)} {value}".strip()
+    return f"`{spelling}`", sentence(action.help % vars(action))
+
+
+def sentence(text):
+    return f"{text[0].upper()}{text[1:]}."
+
+
+def refreshed(page):
+    for part in (attributes, knobs, commands):
+        start = f"<!-- {part.__name__} -->\n"
+        before, after = re.split(f"{start}.*?(?=<!-- end -->)", page, flags=re.DOTALL)
+        page = f"{before}{start}\n{part()}\n{after}"
+    return page
+
+
+if __name__ == "__main__":
+    PAGE.write_text(refreshed(PAGE.read_text()))
