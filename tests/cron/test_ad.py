@@ -152,12 +152,12 @@ def test_the_chance_follows_the_jobs_length(job, expected):
     assert chance(job) == pytest.approx(expected)
 
 
-def test_an_overnight_job_is_safe_only_if_it_ends_before_the_owner_comes(tmp_path, monkeypatch):
-    monkeypatch.setenv("TZ", "Europe/Berlin")
+def test_an_overnight_job_is_safe_only_if_it_ends_before_the_owner_comes(tmp_path):
     fill_history(tmp_path, machines.spans_of(machines.nine_to_five, "2024-01-01", "2024-03-13"))
     evening = machines.at("2024-03-12 19:00")
     command = ["ownerfactor-cron", "--state-dir", tmp_path, f"--at={evening}"]
-    ad = classad2.parseOne(subprocess.check_output(command, text=True).replace("time()", "0"))
+    text = subprocess.check_output(command, text=True, env=os.environ | {"TZ": "Europe/Berlin"})
+    ad = classad2.parseOne(text.replace("time()", "0"))
     jobs = (classad2.ClassAd({"ExpectedRuntime": hours * HOUR}) for hours in (12, 16))
     until_seven, until_eleven = (classad2.ExprTree("OwnerFreeChance").eval(ad, j) for j in jobs)
     assert until_seven > 0.95

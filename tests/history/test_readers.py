@@ -2,6 +2,7 @@ import fcntl
 import random
 import subprocess
 import sys
+import time
 
 import pytest
 
@@ -81,3 +82,17 @@ def test_samples_wait_while_another_writer_has_its_turn(machine):
 def test_times_that_rrdtool_would_misread_are_refused(tmp_path):
     with pytest.raises(OwnerFactorError, match="before the year 2000"):
         fill_history(tmp_path, [Span(0, 3600, FREE)])
+
+
+def test_a_running_process_reads_and_writes_on_after_the_time_zone_changes(tmp_path):
+    spans = random_spans(random.Random(4), NOON, 100)
+    try:
+        with pytest.MonkeyPatch.context() as patch:
+            patch.setenv("TZ", "America/Toronto")
+            fill_history(tmp_path, spans)
+            with read_history(tmp_path) as history:
+                patch.setenv("TZ", "Asia/Kathmandu")
+                totals = history.totals(0, 2**40)
+    finally:
+        time.tzset()
+    assert_same_totals(totals, arithmetic(spans, 0, 2**40))

@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from itertools import chain, islice
 from pathlib import Path
+from time import tzset
 
 import rrdtool
 
@@ -49,6 +50,9 @@ class Archive:
         # Starting on a row boundary of every archive leaves no row partly outside the file.
         start = (first.start - 1) // DAY * DAY
         name = str(path.absolute())
+        # `create` takes even a Unix time to local time and back, and only the way back notices
+        # that the machine has changed its time zone.
+        tzset()
         try:
             rrdtool.create(name, f"--start={start}", f"--step={STEP}", *schema.definitions)
         except rrdtool.OperationalError as error:
