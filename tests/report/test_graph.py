@@ -3,11 +3,12 @@ import time
 
 import pytest
 
+from ownerfactor import words
 from ownerfactor.attributes.assess import assess
 from ownerfactor.history.reader import read_history
 from ownerfactor.history.store import fill_history
 from ownerfactor.levels import DAY, FREE, HOUR, OFF, OWNER, Span
-from ownerfactor.report import palette, words
+from ownerfactor.report import palette
 from ownerfactor.report.graphs import GRAPHS
 from ownerfactor.report.window import Window, latest, parse_length
 from tests.report.png import colours_across

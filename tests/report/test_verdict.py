@@ -8,7 +8,7 @@ from ownerfactor.history.store import fill_history
 from ownerfactor.levels import DAY, FREE, HOUR, OFF, OWNER, Span
 from ownerfactor.report.verdict import verdict
 from ownerfactor.report.week import Week
-from ownerfactor.report.words import percent
+from ownerfactor.words import percent
 
 END = 1_700_006_400  # 2023-11-15, so four weeks take in the end of summer time
 

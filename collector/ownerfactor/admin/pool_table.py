@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from ownerfactor.admin.pool import Record
-from ownerfactor.levels import DAY, HOUR, MINUTE
+from ownerfactor.words import brief
 
 _UNKNOWN = "-"
 _WIDEST_NAME = 48
@@ -117,15 +117,8 @@ def _size(mib: int | None) -> str:
 
 
 def _age(time: int | None, now: int) -> str:
-    return _UNKNOWN if time is None else _duration(now - time)
+    return _UNKNOWN if time is None else brief(now - time)
 
 
 def _due(time: int | None, now: int) -> str:
-    return _UNKNOWN if time is None else _duration(time - now) if time >= now else "late"
-
-
-def _duration(seconds: int) -> str:
-    for unit, name in ((DAY, "d"), (HOUR, "h"), (MINUTE, "min")):
-        if seconds >= 2 * unit:
-            return f"{seconds / unit:.0f} {name}"
-    return f"{seconds} s"
+    return _UNKNOWN if time is None else brief(time - now) if time >= now else "late"

@@ -16,7 +16,7 @@ from ownerfactor.history.reader import read_history
 from ownerfactor.intervals.writer import write_intervals
 from ownerfactor.report import export, prometheus
 from ownerfactor.report.window import Window, parse_length, recorded
-from ownerfactor.report.words import one_line
+from ownerfactor.words import one_line
 
 _WRITERS = {"csv": export.write_csv, "json": export.write_json, "intervals": write_intervals}
 

@@ -6,12 +6,12 @@ import sys
 import time
 from pathlib import Path
 
+from ownerfactor import words
 from ownerfactor.cli.options import add_state_dir, checked, state_dir
 from ownerfactor.errors import OwnerFactorError
 from ownerfactor.files import write_atomically
 from ownerfactor.history.reader import read_history
 from ownerfactor.levels import WEEK
-from ownerfactor.report import words
 from ownerfactor.report.graphs import GRAPHS
 from ownerfactor.report.picture import FORMATS, Look, Picture
 from ownerfactor.report.window import Window, latest, parse_length, parse_moment

@@ -9,7 +9,7 @@ from ownerfactor.history.store import fill_history
 from ownerfactor.intervals.reader import read_intervals
 from ownerfactor.intervals.zones import parse_zone
 from ownerfactor.levels import Span
-from ownerfactor.report.words import duration
+from ownerfactor.words import duration
 
 
 def configure(parser: argparse.ArgumentParser) -> None:

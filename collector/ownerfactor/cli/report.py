@@ -9,7 +9,7 @@ from ownerfactor.files import write_atomically
 from ownerfactor.report.machine import describe
 from ownerfactor.report.pages import machine_page
 from ownerfactor.report.window import parse_moment
-from ownerfactor.report.words import one_line
+from ownerfactor.words import one_line
 
 
 def configure(parser: argparse.ArgumentParser) -> None:

@@ -11,7 +11,7 @@ from ownerfactor.intervals.cells import to_cell
 from ownerfactor.intervals.times import iso
 from ownerfactor.levels import Levels, Span
 from ownerfactor.report.window import Window, recorded
-from ownerfactor.report.words import duration
+from ownerfactor.words import duration
 
 MOST_ROWS = 100_000
 

@@ -7,9 +7,10 @@ from zoneinfo import ZoneInfo
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
+from ownerfactor import words
 from ownerfactor.attributes.catalog import ATTRIBUTES
 from ownerfactor.condor.classad import literal
-from ownerfactor.report import palette, week, words
+from ownerfactor.report import palette, week
 from ownerfactor.report.machine import Machine
 from ownerfactor.report.verdict import verdict
 

@@ -4,10 +4,11 @@ import shlex
 from pathlib import Path
 from typing import NamedTuple
 
+from ownerfactor import words
 from ownerfactor.history.draw import Extract, draw, extract
 from ownerfactor.history.reader import History
 from ownerfactor.levels import DAY, HOUR, MINUTE, QUARTER, WEEK, Levels
-from ownerfactor.report import palette, words
+from ownerfactor.report import palette
 from ownerfactor.report.graphs import Graph, Layer
 from ownerfactor.report.window import Window
 

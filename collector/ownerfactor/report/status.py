@@ -6,7 +6,7 @@ from ownerfactor.attributes.standing import Standing
 from ownerfactor.forecast.outlook import Outlook
 from ownerfactor.forecast.track_record import TrackRecord
 from ownerfactor.levels import DAY
-from ownerfactor.report.words import count, duration, moment
+from ownerfactor.words import count, duration, moment
 
 _VOTES = {True: "present", False: "away", None: "blind"}
 

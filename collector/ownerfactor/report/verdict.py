@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from ownerfactor.levels import DAY
 from ownerfactor.report.week import HOURS, Week, hour_name
-from ownerfactor.report.words import count, duration, listed, percent
+from ownerfactor.words import count, duration, listed, percent
 
 # By the free share of known time. Unlike OwnerFactor, this counts time off against a machine.
 _GRADES = ((0.9, "Excellent"), (0.7, "Good"), (0.45, "Fair"), (0, "Poor"))
