@@ -5,6 +5,7 @@ last reply from a stand-in program, which is ten times quicker.
 """
 
 import os
+import resource
 import shutil
 import tempfile
 from pathlib import Path
@@ -23,8 +24,8 @@ class HurriedMachine(Machine):
         return Moment(*(clock + self.gained for clock in super().now()))
 
 
-def mib(field: str) -> float:
-    return int(Path("/proc/self/status").read_text().partition(field)[2].split()[0]) / 1024
+def resident_mib() -> float:
+    return int(Path("/proc/self/status").read_text().partition("VmRSS:")[2].split()[0]) / 1024
 
 
 def stand_in(script: str) -> str:
@@ -43,5 +44,6 @@ for count in range(1, 100_001):
     machine.gained += 60
     sampler.sample()
     if count in (1_000, 15_000, 25_000, 50_000, 75_000, 100_000):
-        print(f"After {count:7,} samples: {mib('VmRSS:'):.1f} MiB resident")
-print(f"Peak, with the archive mapped for a rebuild: {mib('VmHWM:'):.1f} MiB")
+        print(f"After {count:7,} samples: {resident_mib():.1f} MiB resident")
+peak = resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss / 1024
+print(f"Peak of the child that rebuilds the archive: {peak:.1f} MiB")

@@ -68,13 +68,15 @@ class Trials:
         if not (child := os.fork()):
             status = 1
             try:
+                os.setpgid(0, 0)
                 self._do_the_work()
                 status = 0
             finally:
                 os._exit(status)
         if kill_after is not None:
+            os.setpgid(child, child)  # whichever of us gets there first
             time.sleep(kill_after)
-            os.kill(child, signal.SIGKILL)
+            os.killpg(child, signal.SIGKILL)  # a rebuild runs in a child of its own
         status = os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
         assert status in (0, -signal.SIGKILL)
         return time.monotonic() - began, status != 0

@@ -13,7 +13,7 @@ from ownerfactor.history.journal import Journal
 from ownerfactor.history.timeline import averaged, clipped, patched, unknown
 from ownerfactor.levels import DAY, HOUR, MINUTE, Levels, Span, total
 
-_ROWS_A_FETCH = 720
+_ROWS_A_FETCH = 120  # Python keeps the memory that the largest fetch took
 
 
 @contextmanager

@@ -10,6 +10,7 @@ from ownerfactor.errors import DamagedHistory
 from ownerfactor.files import sync
 from ownerfactor.history.ageing import Survey, cuts_to_end_by, survey, without
 from ownerfactor.history.archive import Archive
+from ownerfactor.history.child import in_a_child
 from ownerfactor.history.directory import Files, readers_kept_out, writing
 from ownerfactor.history.journal import Journal
 from ownerfactor.history.reader import open_history
@@ -63,7 +64,8 @@ class Recorder:
             except DamagedHistory:
                 self._archive_is_sound = False
         if self.last and (not self._archive_is_sound or len(self._journal) >= RECORDS_A_SNAPSHOT):
-            rebuild(self._state_dir)
+            # librrd and glibc between them would keep 10 MB, and a little more each time.
+            in_a_child(partial(rebuild, self._state_dir))
             self._archive_is_sound, self._records_behind = self._files.archive.exists(), 0
         elif closing and self._archive_is_sound:
             seal(self._files)
