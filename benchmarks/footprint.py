@@ -23,6 +23,7 @@ PEERS = ("collectd-core", "prometheus-node-exporter", "rrdtool")
 STATE = "/var/lib/ownerfactor"
 SECONDS = 90
 PYTHON = "/opt/ownerfactor/bin/python"
+AS_SETUP_RUNS_IT = ("env", "MALLOC_MMAP_THRESHOLD_=131072")
 
 QUERY = """read -r address </var/log/condor/.startd_address
 set -- $(condor_status -direct "$address" -af 'State == "Owner" ? 1 : 0')"""
@@ -82,7 +83,7 @@ def _pid_inside(process: psutil.Process) -> str:
 
 
 def start_sampler(box: Sandbox) -> psutil.Process:
-    sampler = start(box, "ownerfactor", "sample", "--interval=1")
+    sampler = start(box, *AS_SETUP_RUNS_IT, "ownerfactor", "sample", "--interval=1")
     wait_for(lambda: box.exists(f"{STATE}/sampler.json"), "a sample")
     assert "startd" not in box.read(f"{STATE}/sampler.json").partition("faults")[2].split('"')
     return sampler
@@ -180,7 +181,8 @@ def login() -> None:
 def memory() -> None:
     with desktop() as box:
         box.write("/srv/long_run.py", Path(__file__).with_name("long_run.py").read_text())
-        print(box.run(PYTHON, "/srv/long_run.py", user="condor", timeout=3600), end="")
+        command = (*AS_SETUP_RUNS_IT, PYTHON, "/srv/long_run.py")
+        print(box.run(*command, user="condor", timeout=3600), end="")
 
 
 if __name__ == "__main__":

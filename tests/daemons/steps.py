@@ -88,4 +88,7 @@ def pids(box, pattern):
 
 
 def samplers(box):
-    return pids(box, "ownerfactor sample")
+    """Not the children in which they rebuild the archive, which have the same command line."""
+    rows = (line.split(None, 2) for line in box.run("ps", "-eo", "pid,ppid,args").splitlines())
+    parents = {pid: parent for pid, parent, command in rows if "ownerfactor sample" in command}
+    return [pid for pid, parent in parents.items() if parent not in parents]
