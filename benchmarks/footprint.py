@@ -123,7 +123,7 @@ def peers() -> None:
         box.spawn(PYTHON, "-c", SCRAPER)
         time.sleep(5)
 
-        cron = f"ownerfactor-cron --state-dir {STATE} --update-interval 300"
+        cron = f"ownerfactor-cron --state-dir {STATE} --update-interval 300 --period 300"
         assert "OwnerFreeChance" in box.shell(cron, user="condor")
         (script,) = box.shell("ls /opt/ownerfactor/lib/*/*/ownerfactor/cron/live.sh").split()
         live = f"sh {script} {STATE}/live.ad 60 /tmp/live /dev/null true"

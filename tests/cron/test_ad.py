@@ -2,8 +2,10 @@
 
 import json
 import os
+import re
 import subprocess
 import time
+from importlib import resources
 
 import classad2
 import pytest
@@ -174,11 +176,17 @@ def test_numbers_that_classads_would_misread_become_undefined():
 
 def test_the_cron_loads_nothing_that_it_does_not_need(tmp_path):
     fill_history(tmp_path, office_desktop(1, int(time.time())))
-    command = ["ownerfactor-cron", "--state-dir", tmp_path, "--update-interval=300"]
+    drop_in = resources.files("ownerfactor.cron").joinpath("execute.conf").read_text()
+    line = re.search('ownerfactor_ARGS = "(.*)"', drop_in)[1]
+    arguments = re.sub(r"'.*'", str(tmp_path), re.sub(r"\$\w*\(\w+\)", "120", line)).split()
     traced = os.environ | {"PYTHONPROFILEIMPORTTIME": "1"}
-    loaded = subprocess.run(command, capture_output=True, text=True, env=traced).stderr.split()
+    command = ["ownerfactor-cron", *arguments]
+    done = subprocess.run(command, capture_output=True, text=True, env=traced)
+    loaded = set(done.stderr.split())
     assert "rrdtool" in loaded
-    assert not {"psutil", "rich", "jinja2", "schedule", "subprocess", "logging"} & set(loaded)
+    assert not {"psutil", "rich", "jinja2", "schedule", "subprocess", "logging"} & loaded
+    assert "argparse" not in loaded
+    assert classad2.parseOne(done.stdout)["OwnerUpdateInterval"] == 120
 
 
 def test_status_tells_the_same_as_the_cron_and_what_the_signals_see(machine):

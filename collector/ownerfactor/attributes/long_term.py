@@ -1,5 +1,7 @@
 """The plain numbers that sum up the past."""
 
+from operator import add
+
 from ownerfactor.attributes.catalog import WINDOW_DAYS
 from ownerfactor.history.reader import History
 from ownerfactor.levels import DAY, Levels
@@ -10,7 +12,12 @@ PRIOR_SECONDS = DAY
 
 def windows(history: History, now: int) -> dict[int, Levels]:
     """Totals, by the window's length in days."""
-    return {days: history.totals(now - days * DAY, now) for days in WINDOW_DAYS}
+    midnight = now - now % DAY
+    today = history.totals(midnight, now)  # read once, as it takes the most rows
+    return {
+        days: Levels(*map(add, history.totals(now - days * DAY, midnight), today))
+        for days in WINDOW_DAYS
+    }
 
 
 def owner_factor(month: Levels) -> float:

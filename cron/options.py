@@ -1,0 +1,35 @@
+"""The options of `ownerfactor-cron`."""
+
+import argparse
+
+from ownerfactor import settings
+from ownerfactor.attributes.assess import CRON_PERIOD
+
+
+def build_parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog="ownerfactor-cron", description="read the history and print the machine ad"
+    )
+    parser.add_argument(
+        "--state-dir",
+        metavar="DIR",
+        help=f"where the history is (default: {settings.STATE_DIR.knob}, "
+        f"else {settings.STATE_DIR.default})",
+    )
+    parser.add_argument(
+        "--at", type=int, metavar="UNIXTIME", help="the ad at that time, from nothing later"
+    )
+    parser.add_argument(
+        "--update-interval",
+        metavar="S",
+        help="how often the startd updates the collector (default: UPDATE_INTERVAL)",
+    )
+    parser.add_argument(
+        "--period",
+        type=int,
+        default=CRON_PERIOD,
+        metavar="S",
+        help="how often the startd runs this; a forecast lasts 3 periods and an update interval "
+        "(default: %(default)s)",
+    )
+    return parser
