@@ -119,18 +119,19 @@ def test_the_owner_factor_line_ends_at_the_advertised_value(ownerfactor, office,
 @pytest.mark.parametrize("name", GRAPHS)
 def test_the_printed_command_runs_whatever_the_names(ownerfactor, tmp_path, monkeypatch, name):
     monkeypatch.chdir(tmp_path)
-    fill_history(tmp_path / HOSTILE, hours(int(time.time()), BUSY, None, IDLE))
+    # At midnight the live archive has no unfinished row, which only the command would draw grey.
+    monkeypatch.setattr(time, "time", lambda: MIDNIGHT)
+    fill_history(tmp_path / HOSTILE, hours(MIDNIGHT, BUSY, None, IDLE))
     options = [name, "--last=3h", f"--state-dir={HOSTILE}", f"--title={HOSTILE}\n"]
     ownerfactor("graph", *options, "-o", "ours.png")
     command = ownerfactor("graph", *options, f"--output={HOSTILE}.png", "--print-command")
     assert command.startswith("rrdtool graph ") and command.count("\n") == 1
+    assert " --end=now " in command
     assert not (tmp_path / f"{HOSTILE}.png").exists()
 
-    subprocess.run(command, shell=True, check=True)
-    theirs, ours = seen_in(tmp_path / f"{HOSTILE}.png"), seen_in(tmp_path / "ours.png")
+    subprocess.run(command.replace("--end=now", f"--end={MIDNIGHT}"), shell=True, check=True)
     assert len(list(tmp_path.iterdir())) == 3
-    # The live archive's last row may be unfinished, which shows as a sliver of gap.
-    assert [c for c, width in theirs if width > 50] == [c for c, width in ours if width > 50] != []
+    assert seen_in(tmp_path / f"{HOSTILE}.png") == seen_in(tmp_path / "ours.png") != []
 
 
 def test_a_file_that_cannot_be_written_is_an_error(ownerfactor, office, tmp_path):
