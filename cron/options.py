@@ -2,20 +2,15 @@
 
 import argparse
 
-from ownerfactor import settings
 from ownerfactor.attributes.assess import CRON_PERIOD
+from ownerfactor.cli.options import add_state_dir
 
 
 def build_parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         prog="ownerfactor-cron", description="read the history and print the machine ad"
     )
-    parser.add_argument(
-        "--state-dir",
-        metavar="DIR",
-        help=f"where the history is (default: {settings.STATE_DIR.knob}, "
-        f"else {settings.STATE_DIR.default})",
-    )
+    add_state_dir(parser)
     parser.add_argument(
         "--at", type=int, metavar="UNIXTIME", help="the ad at that time, from nothing later"
     )
