@@ -21,13 +21,13 @@ class Blind(OwnerFactorError):
     """A source has no reading. That is never the same as a reading of "idle"."""
 
 
-class CondorError(Blind):
-    """An HTCondor tool failed."""
+class ProgramError(Blind):
+    """An outside program failed."""
 
 
-class CondorTimeout(CondorError):
-    """An HTCondor tool did not answer in time."""
+class ProgramTimeout(ProgramError):
+    """An outside program did not answer in time."""
 
 
-class CondorMissing(CondorError):
-    """An HTCondor tool is not installed."""
+class ProgramMissing(ProgramError):
+    """An outside program is not installed."""

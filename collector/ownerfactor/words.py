@@ -43,6 +43,15 @@ def one_line(text: str) -> str:
     return "".join(char if char.isprintable() else " " for char in text)
 
 
+def printable(text: str) -> str:
+    """Control characters are spelled out, so that they cannot act on the terminal."""
+    return text if text.isprintable() else "".join(map(_spelled_out, text))
+
+
+def _spelled_out(character: str) -> str:
+    return character if character.isprintable() else ascii(character)[1:-1]
+
+
 def percent(share: float) -> str:
     """Never rounded to a certainty that is not one."""
     if 0 < round(share, 9) < 1:

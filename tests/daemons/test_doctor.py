@@ -1,4 +1,4 @@
-"""`ownerfactor doctor` on real daemons. tests/admin/test_doctor.py has the checks of files."""
+"""`ownerfactor doctor` on real daemons. tests/doctor/test_doctor.py has the checks of files."""
 
 import json
 import time

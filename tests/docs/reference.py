@@ -6,8 +6,7 @@ from pathlib import Path
 
 from ownerfactor.cron import options as cron
 
-from ownerfactor import cli, settings
-from ownerfactor.admin import policies
+from ownerfactor import cli, policies, settings
 from ownerfactor.attributes.catalog import ATTRIBUTES
 
 PAGE = Path(__file__).parents[2] / "docs/reference.md"

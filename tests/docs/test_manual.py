@@ -6,8 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from ownerfactor import settings
-from ownerfactor.admin import policies
+from ownerfactor import policies, settings
 from ownerfactor.attributes.catalog import ATTRIBUTES
 from tests.docs import reference
 

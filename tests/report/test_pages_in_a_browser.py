@@ -6,12 +6,12 @@ from zoneinfo import ZoneInfo
 import pytest
 from playwright.sync_api import sync_playwright
 
-from ownerfactor.admin.pool import rank_machines, summarise
 from ownerfactor.attributes.assess import assess
 from ownerfactor.condor.classad import plain
 from ownerfactor.condor.collector import SlotAd
 from ownerfactor.history.store import fill_history
 from ownerfactor.levels import DAY, FREE, HOUR, OFF, OWNER, Span
+from ownerfactor.pool.compare import rank_machines, summarise
 from ownerfactor.replay.run import replay
 from ownerfactor.report.pages import pool_page, replay_page
 from tests.synthetic import office_desktop

@@ -4,8 +4,8 @@ import threading
 import pytest
 
 from ownerfactor.errors import Blind
-from ownerfactor.sampler.sources import busy_file
-from ownerfactor.sampler.sources.busy_file import BusyFile, Host
+from ownerfactor.sources import busy_file
+from ownerfactor.sources.busy_file import BusyFile, Host
 
 WRITERS = {
     "shell": lambda text: f"{text}\n".encode(),

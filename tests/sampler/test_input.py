@@ -5,7 +5,7 @@ import os
 import pytest
 
 from ownerfactor.errors import Blind
-from ownerfactor.sampler.sources.input import desk_input, terminal_input
+from ownerfactor.sources.input import desk_input, terminal_input
 
 
 def vote(machine, idle=None, job_users=()):

@@ -5,8 +5,8 @@ import os
 import pytest
 
 from ownerfactor.errors import Blind
-from ownerfactor.sampler.sources import process_tree
-from ownerfactor.sampler.sources.load import LoadSource
+from ownerfactor.sources import process_tree
+from ownerfactor.sources.load import LoadSource
 
 SERVICE = "system.slice/condor.service"
 JOB_CONTAINER, OWNERS_CONTAINER = "a" * 64, "b" * 64

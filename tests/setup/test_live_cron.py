@@ -6,9 +6,9 @@ import time
 import classad2
 import pytest
 
-from ownerfactor.admin.dropins import shipped
 from ownerfactor.condor.classad import Expiring, render
 from ownerfactor.files import overwrite
+from ownerfactor.install.dropins import shipped
 
 
 class LiveCron:

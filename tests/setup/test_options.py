@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from ownerfactor.admin import dropins, service
+from ownerfactor.install import dropins, service
 
 
 @pytest.mark.parametrize(

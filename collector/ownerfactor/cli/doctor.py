@@ -3,9 +3,9 @@
 import argparse
 import json
 
-from ownerfactor.admin.doctor import CHECKS, examine, exit_status
-from ownerfactor.admin.pool_table import printable
 from ownerfactor.cli.options import add_state_dir
+from ownerfactor.doctor.examine import CHECKS, examine, exit_status
+from ownerfactor.words import printable
 
 _NAME_WIDTH = max(map(len, CHECKS))
 

@@ -5,12 +5,13 @@ import json
 import sys
 from pathlib import Path
 
-from ownerfactor.admin.pool import compare_pools
-from ownerfactor.admin.pool_table import printable, table_lines
 from ownerfactor.cli.options import checked
 from ownerfactor.condor.job_length import DEFAULT_HOURS
 from ownerfactor.files import write_atomically
+from ownerfactor.pool.compare import compare_pools
+from ownerfactor.pool.table import table_lines
 from ownerfactor.settings import number
+from ownerfactor.words import printable
 
 
 def configure(parser: argparse.ArgumentParser) -> None:

@@ -5,8 +5,8 @@ import argparse
 from ownerfactor import settings
 from ownerfactor.cli.options import add_state_dir, checked
 from ownerfactor.condor.knobs import read_knobs
-from ownerfactor.sampler.config import read_config
 from ownerfactor.sampler.service import serve
+from ownerfactor.sources.config import read_config
 
 
 def configure(parser: argparse.ArgumentParser) -> None:

@@ -7,10 +7,10 @@ from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any
 
-from ownerfactor import settings
-from ownerfactor.admin import dropins, policies, setup
+from ownerfactor import policies, settings
 from ownerfactor.cli.options import checked
 from ownerfactor.errors import OwnerFactorError
+from ownerfactor.install import dropins, setup
 from ownerfactor.settings import Setting
 
 OFF = "off"

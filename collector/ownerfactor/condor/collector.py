@@ -6,8 +6,8 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from ownerfactor.condor.tools import run_tool
-from ownerfactor.errors import CondorError
+from ownerfactor.errors import ProgramError
+from ownerfactor.programs import run_program
 
 # A partitionable slot accounts for its dynamic slots. Backfill slots lend the same cores again.
 _EACH_CORE_ONCE = "DynamicSlot =!= true && BackfillSlot =!= true"
@@ -62,7 +62,7 @@ def slot_columns(hours: float) -> tuple[str, ...]:
 
 
 def query_pool(pool: str | None, hours: float, timeout: float) -> list[SlotAd]:
-    """None is this machine's own pool. Raises CondorError."""
+    """None is this machine's own pool. Raises ProgramError."""
     where = ["-pool", pool] if pool else []
     rows = evaluate(slot_columns(hours), [*where, "-constraint", _EACH_CORE_ONCE], timeout)
     return [
@@ -72,7 +72,7 @@ def query_pool(pool: str | None, hours: float, timeout: float) -> list[SlotAd]:
 
 
 def own_pool() -> str:
-    return run_tool("condor_config_val", "COLLECTOR_HOST").strip()
+    return run_program("condor_config_val", "COLLECTOR_HOST").strip()
 
 
 def evaluate(
@@ -83,8 +83,8 @@ def evaluate(
     separator = f"|{os.urandom(6).hex()}|"
     formats = [word for column in columns for word in ("-format", f"%v{separator}", column)]
     try:
-        reply = run_tool("condor_status", *options, *formats, timeout=timeout)
-    except CondorError as error:  # The cause comes first, and then paragraphs of general advice.
+        reply = run_program("condor_status", *options, *formats, timeout=timeout)
+    except ProgramError as error:  # The cause comes first, and then paragraphs of general advice.
         raise type(error)(re.sub(" (Error: Couldn't|Extra Info:).*", "", str(error))) from None
     *cells, _ = reply.split(separator)
     return zip(*(cells[start :: len(columns)] for start in range(len(columns))), strict=True)

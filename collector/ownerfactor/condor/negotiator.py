@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from ownerfactor.condor.classad import Value, render
 from ownerfactor.condor.collector import evaluate, number
-from ownerfactor.condor.tools import run_tool
+from ownerfactor.programs import run_program
 
 _KNOBS = ("NEGOTIATOR_PRE_JOB_RANK", "NEGOTIATOR_POST_JOB_RANK", "NEGOTIATOR_DEPTH_FIRST")
 
@@ -24,7 +24,9 @@ def ranks_in(knobs: Mapping[str, str]) -> Ranks:
 
 def running_ranks() -> Ranks:
     """Those in force, from the pool's negotiator itself. This needs only READ access."""
-    replies = {knob: run_tool("condor_config_val", "-negotiator", knob).strip() for knob in _KNOBS}
+    replies = {
+        knob: run_program("condor_config_val", "-negotiator", knob).strip() for knob in _KNOBS
+    }
     return ranks_in({knob: text for knob, text in replies.items() if text != "Not defined"})
 
 

@@ -3,18 +3,18 @@
 from pathlib import Path
 from typing import NamedTuple
 
-from ownerfactor.condor.tools import run_tool
-from ownerfactor.errors import CondorError, CondorTimeout
+from ownerfactor.errors import ProgramError, ProgramTimeout
+from ownerfactor.programs import run_program
 
 TIMEOUT = 3  # left to itself, a query waits a minute for a hung startd
 
 # Loading Kerberos, SSL and SciTokens takes over a third of a query's CPU. This query never leaves
 # the machine, so it does only what the startd's own policy asks for.
 _LOCAL_SECURITY = {
-    "SEC_CLIENT_AUTHENTICATION_METHODS": "FS",
-    "SEC_CLIENT_AUTHENTICATION": "OPTIONAL",
-    "SEC_CLIENT_ENCRYPTION": "OPTIONAL",
-    "SEC_CLIENT_INTEGRITY": "OPTIONAL",
+    "_CONDOR_SEC_CLIENT_AUTHENTICATION_METHODS": "FS",
+    "_CONDOR_SEC_CLIENT_AUTHENTICATION": "OPTIONAL",
+    "_CONDOR_SEC_CLIENT_ENCRYPTION": "OPTIONAL",
+    "_CONDOR_SEC_CLIENT_INTEGRITY": "OPTIONAL",
 }
 
 # In the order of Slot's fields. The arithmetic is the tool's, so that one clock is used.
@@ -52,9 +52,9 @@ class Startd:
         if address != self._needs_every_method:
             try:
                 return _query(address, _LOCAL_SECURITY)
-            except CondorTimeout:
+            except ProgramTimeout:
                 raise
-            except CondorError:
+            except ProgramError:
                 pass
         slots = _query(address, {})
         self._needs_every_method = address
@@ -63,25 +63,25 @@ class Startd:
 
 def read_address(address_file: str) -> str:
     if not address_file:
-        raise CondorError("HTCondor is not installed")
+        raise ProgramError("HTCondor is not installed")
     try:
         address = Path(address_file).read_text("ascii", "replace").partition("\n")[0].strip()
     except FileNotFoundError:
-        raise CondorError("the startd is not running") from None
+        raise ProgramError("the startd is not running") from None
     except OSError as error:
-        raise CondorError(f"cannot read {address_file}: {error.strerror}") from None
+        raise ProgramError(f"cannot read {address_file}: {error.strerror}") from None
     if not address.startswith("<"):
-        raise CondorError(f"{address_file} holds no address")
+        raise ProgramError(f"{address_file} holds no address")
     return address
 
 
-def _query(address: str, knobs: dict[str, str]) -> list[Slot]:
+def _query(address: str, environment: dict[str, str]) -> list[Slot]:
     command = "condor_status", "-direct", address, "-af:t", *_COLUMNS
-    reply = run_tool(*command, timeout=TIMEOUT, knobs=knobs)
+    reply = run_program(*command, timeout=TIMEOUT, environment=environment)
     rows = (line.split("\t") for line in reply.splitlines())
     slots = [_slot(*map(str.strip, row)) for row in rows if len(row) == len(_COLUMNS)]
     if not sum(slot.cpus for slot in slots) > 0:
-        raise CondorError("the startd reported no slots")
+        raise ProgramError("the startd reported no slots")
     return slots
 
 

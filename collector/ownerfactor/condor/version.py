@@ -3,8 +3,8 @@
 import re
 from typing import NamedTuple
 
-from ownerfactor.condor.tools import run_tool
-from ownerfactor.errors import CondorError
+from ownerfactor.errors import ProgramError
+from ownerfactor.programs import run_program
 
 Version = tuple[int, ...]
 
@@ -45,9 +45,9 @@ CRON_LATE_IN_POLICY = Fault(
 
 
 def installed_version() -> Version:
-    if match := re.search(r"CondorVersion: (\d+\.\d+\.\d+)", run_tool("condor_version")):
+    if match := re.search(r"CondorVersion: (\d+\.\d+\.\d+)", run_program("condor_version")):
         return _parse(match[1])
-    raise CondorError("condor_version names no version")
+    raise ProgramError("condor_version names no version")
 
 
 def _parse(text: str) -> Version:

@@ -8,7 +8,7 @@ from ownerfactor.errors import OwnerFactorError
 from ownerfactor.history.recorder import Recorder
 from ownerfactor.history.timeline import averaged
 from ownerfactor.levels import DAY, MINUTE, OFF, UNKNOWN, Levels, Span
-from ownerfactor.sampler.machine import Moment
+from ownerfactor.machine import Moment
 
 EARLIEST_BELIEVABLE = 1_735_689_600  # 2025 began: no sampler ran before that
 MOST_WAITING = 2000

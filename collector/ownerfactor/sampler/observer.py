@@ -9,13 +9,13 @@ from ownerfactor.condor.startd import Startd
 from ownerfactor.errors import Blind
 from ownerfactor.history.sampler_state import Signal
 from ownerfactor.levels import Levels
-from ownerfactor.sampler.config import Config
-from ownerfactor.sampler.machine import Machine
-from ownerfactor.sampler.sources.busy_file import BusyFile, Host
-from ownerfactor.sampler.sources.input import desk_input, terminal_input
-from ownerfactor.sampler.sources.load import Load, LoadSource
-from ownerfactor.sampler.sources.slots import idle_times, owner_state, slot_levels
+from ownerfactor.machine import Machine
 from ownerfactor.settings import SIGNAL_NAMES
+from ownerfactor.sources.busy_file import BusyFile, Host
+from ownerfactor.sources.config import Config
+from ownerfactor.sources.input import desk_input, terminal_input
+from ownerfactor.sources.load import Load, LoadSource
+from ownerfactor.sources.slots import idle_times, owner_state, slot_levels
 
 T = TypeVar("T")
 

@@ -12,10 +12,10 @@ from ownerfactor.faults import FaultLog
 from ownerfactor.files import overwrite
 from ownerfactor.history.recorder import Recorder
 from ownerfactor.history.sampler_state import LIVE_AD, SamplerState, write_sampler_state
+from ownerfactor.machine import Machine
 from ownerfactor.sampler.backlog import Backlog
-from ownerfactor.sampler.config import Config
-from ownerfactor.sampler.machine import Machine
 from ownerfactor.sampler.observer import SOURCES, Observation, Observer
+from ownerfactor.sources.config import Config
 
 log = logging.getLogger("ownerfactor")
 

@@ -1,1 +1,0 @@
-"""Setting up a pool, checking it, and comparing pools."""

@@ -1,0 +1,1 @@
+"""`ownerfactor doctor`: finding what would make ranking wrong or useless."""

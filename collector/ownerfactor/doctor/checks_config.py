@@ -1,0 +1,104 @@
+"""Checks of HTCondor's version, and of the startd's configuration."""
+
+import re
+
+from ownerfactor import policies, settings
+from ownerfactor.attributes.catalog import ATTRIBUTES
+from ownerfactor.condor import version as faults
+from ownerfactor.condor.version import OLDEST_CHECKED, installed_version
+from ownerfactor.doctor.checks import SETUP_EXECUTE, Finding, Host
+from ownerfactor.errors import OwnerFactorError
+from ownerfactor.install.overrides import overridden
+
+_MACHINE_RANK = re.compile(r"(\w+\.)*(STARTD_|SLOT\d+_|SLOT_TYPE_\d+_)?RANK")
+_NEW_SLOT_WORKAROUND = "START = ($(START)) || (DynamicSlot =?= true && KeyboardIdle < 0)"
+WHY_NOT_MACHINE_RANK = "so running jobs are evicted whenever it rises"
+MACHINE_RANK_FIX = "and let `sudo ownerfactor setup manager` on the central manager do the ranking"
+
+
+def version(host: Host) -> Finding:
+    installed = installed_version()
+    name = "HTCondor " + ".".join(map(str, installed))
+    if installed < OLDEST_CHECKED:
+        return Finding("warn", f"{name} is too old to have been checked", "upgrade to 23 or later")
+    if not host.is_execute:
+        return Finding("ok", f"{name}; the known faults are all in the startd")
+
+    late, new_slot = faults.CRON_LATE_IN_POLICY, faults.NEW_SLOT_NOT_IDLE
+    if fixed := late.fixed_in(installed):
+        live = any(host.knobs.get(s.knob) for s in (policies.YIELD_LOAD, settings.BUSY_FILE))
+        effect = "so jobs yield to the owner late" if live else "which no policy here depends on"
+        return Finding(
+            "fail" if live else "warn", f"in {name}, {late.harm}, {effect}", f"upgrade to {fixed}"
+        )
+    if (fixed := new_slot.fixed_in(installed)) and _refuses_new_slots(host):
+        return Finding(
+            "fail",
+            f"in {name}, {new_slot.harm}, so this START lets no job in",
+            f"upgrade to {fixed}, or add after your policy: {_NEW_SLOT_WORKAROUND}",
+        )
+    if new_slot.fixed_in(installed) or faults.CRON_NOT_PUSHED.fixed_in(installed):
+        return Finding("ok", f"{name}; its known faults are worked around or do not apply")
+    return Finding("ok", f"{name} has no known fault")
+
+
+def knobs(host: Host) -> Finding:
+    try:
+        policies.check_knobs(host.knobs)
+    except OwnerFactorError as error:
+        place = host.place_of(str(error).partition(" ")[0])
+        return Finding("fail", str(error), f"correct it {place}, then: {SETUP_EXECUTE}")
+    if "OWNERFACTORPROGRAMS" in host.knobs and (losses := overridden(host.knobs, host.origins)):
+        harms, _, fixes = zip(*(loss.rpartition(". Move") for loss in losses), strict=True)
+        return Finding("fail", "; ".join(harms), f"move{fixes[0]}, then: sudo condor_reconfig")
+    return Finding("ok", "our knobs are valid, and none is overridden")
+
+
+def machine_rank(host: Host) -> Finding:
+    for knob in filter(_MACHINE_RANK.fullmatch, host.knobs):
+        if used := our_attribute_in(_with_published_values(host, host.knobs[knob])):
+            return Finding(
+                "fail",
+                f"the startd's {knob} uses {used}, {WHY_NOT_MACHINE_RANK}",
+                f"take it out {host.place_of(knob)}, {MACHINE_RANK_FIX}",
+            )
+    return Finding("ok", "the startd's RANK uses none of our attributes")
+
+
+def our_attribute_in(expression: str) -> str | None:
+    names = _names_in(expression)
+    return next((name for name in ATTRIBUTES if name.upper() in names), None)
+
+
+def _names_in(expression: str) -> set[str]:
+    """The machine's attributes that it refers to, in upper case."""
+    return set(re.findall(r"\w+", re.sub(r'"[^"]*"|\bTARGET\.\w+', " ", expression.upper())))
+
+
+def _with_published_values(host: Host, expression: str) -> str:
+    """The expression, followed by those of STARTD_ATTRS that it depends on."""
+    unseen = set(host.listed("STARTD_ATTRS"))
+    while used := unseen & _names_in(expression):
+        unseen -= used
+        expression = " ".join([expression, *(host.knobs.get(name, "") for name in used)])
+    return expression
+
+
+def _refuses_new_slots(host: Host) -> bool:
+    start = _with_published_values(host, host.knobs.get("START", ""))
+    return (
+        _has_partitionable_slot(host)
+        and "KEYBOARDIDLE" in _names_in(start)
+        and "DYNAMICSLOT=?=TRUE&&KEYBOARDIDLE<0" not in "".join(start.upper().split())
+    )
+
+
+def _has_partitionable_slot(host: Host) -> bool:
+    kinds = [
+        match[1]
+        for knob, count in host.knobs.items()
+        if (match := re.fullmatch(r"NUM_SLOTS_TYPE_(\d+)", knob)) and count not in ("", "0")
+    ]
+    if not kinds:  # HTCondor's default is one partitionable slot.
+        return host.knobs.get("NUM_SLOTS", "") in ("", "0")
+    return any(host.listed(f"SLOT_TYPE_{kind}_PARTITIONABLE") == ["TRUE"] for kind in kinds)

@@ -1,0 +1,112 @@
+"""Checks that the cron's values get to the startd, and from there to the collector."""
+
+import os
+from pathlib import Path
+
+from ownerfactor import policies, settings
+from ownerfactor.attributes.assess import stale_after
+from ownerfactor.condor.classad import quote
+from ownerfactor.condor.collector import evaluate, number
+from ownerfactor.condor.startd import TIMEOUT, read_address
+from ownerfactor.doctor.checks import SETUP_EXECUTE, Finding, Host
+from ownerfactor.errors import ProgramError
+from ownerfactor.install import account, dropins
+
+_DEDICATED = Finding("skip", "this machine advertises a fixed OwnerFactor")
+_NO_CRON = Finding("skip", "no cron is registered")
+_EXECUTABLE = f"STARTD_CRON_{dropins.CRON_JOB}_EXECUTABLE".upper()
+_RESTART_CRON = "sudo condor_reconfig; if that does not help, look for ownerfactor in StartLog"
+
+
+def cron_registered(host: Host) -> Finding:
+    if host.is_dedicated:
+        return _DEDICATED
+    if host.has_cron and host.knobs.get(_EXECUTABLE):
+        return Finding("ok", "the startd's cron list has ownerfactor")
+    if host.knobs.get(_EXECUTABLE):
+        return Finding(
+            "fail",
+            "STARTD_CRON_JOBLIST leaves ownerfactor out",
+            f"begin its value with $(STARTD_CRON_JOBLIST) {host.place_of('STARTD_CRON_JOBLIST')}",
+        )
+    return Finding("fail", "the startd has no ownerfactor cron", SETUP_EXECUTE)
+
+
+def cron_runs(host: Host) -> Finding:
+    if not (host.has_cron and (program := host.knobs.get(_EXECUTABLE))):
+        return _NO_CRON
+    fix = f"install ownerfactor and its Python where every user can read them; {SETUP_EXECUTE}"
+    if not os.path.exists(program) and os.access(Path(program).parent, os.X_OK):
+        return Finding("fail", f"there is no {program}", fix)
+    if os.geteuid() != 0:
+        return Finding("unknown", f"only root can try it as {account.USER}", "run this with sudo")
+    commands = {program: (program, "--help")}
+    if script := host.knobs.get("OWNERFACTORLIVESCRIPT"):
+        commands |= {script: ("cat", script)}
+    for path, command in commands.items():
+        if complaint := account.complaint_as_condor(*command):
+            return Finding("fail", f"the user {account.USER} cannot run {path}: {complaint}", fix)
+    return Finding("ok", f"the user {account.USER} can run {program}")
+
+
+def startd_ad(host: Host) -> Finding:
+    if "STARTD" not in host.listed("DAEMON_LIST"):
+        return Finding("skip", "the startds here have names of their own; see collector-ad")
+    columns = (
+        "OwnerFactor",
+        "OwnerFactorStatus",
+        "OwnerFactorReason",
+        "MyCurrentTime - OwnerSampleTime",
+        "unparse(OwnerLoad)",
+        "OwnerLoad",
+    )
+    try:
+        address = read_address(host.knobs.get("STARTD_ADDRESS_FILE", ""))
+        slots = list(evaluate(columns, ["-direct", address], TIMEOUT))
+    except ProgramError as error:
+        return Finding("fail", str(error), "start HTCondor, or see why it stopped in StartLog")
+    if not slots:
+        return Finding("fail", "the startd has no slots", "see why in StartLog")
+    factor, status, reason, age, live_text, live = slots[0]
+    if number(factor) is None:
+        fix = _RESTART_CRON if host.has_cron or host.is_dedicated else SETUP_EXECUTE
+        return Finding("fail", "the startd's ad has no OwnerFactor", fix)
+    if status in ("stale", "error"):
+        return Finding(
+            "fail",
+            f"the startd's ad says {status}: {reason}",
+            "mend what the sampler and history checks find; the cron's next run clears this",
+        )
+    patience = stale_after(settings.INTERVAL.read(host.knobs))
+    if (number(age) or 0) > patience + 2 * policies.CRON_PERIOD.read(host.knobs):
+        return Finding("fail", f"the cron's values in the ad are {age} s old", _RESTART_CRON)
+    has_expired = live_text.startswith("ifThenElse") and number(live) is None
+    if host.has_cron and (has_expired or not live_text):
+        return Finding(
+            "fail",
+            "the startd's ad has no current OwnerPresent and OwnerLoad",
+            f"start the sampler if it is down, or else: {SETUP_EXECUTE}",
+        )
+    return Finding("ok", f"the startd's ad has OwnerFactor = {factor}")
+
+
+def collector_ad(host: Host) -> Finding:
+    name = host.knobs.get("FULL_HOSTNAME", "")
+    try:
+        slots = list(evaluate(["OwnerFactor"], ["-constraint", f"Machine == {quote(name)}"], 10))
+    except ProgramError as error:
+        return Finding("fail", str(error), "check CONDOR_HOST, and that the collector is running")
+    if not slots:
+        return Finding(
+            "fail",
+            f"the collector has no slot of {name}",
+            "start HTCondor, or see in StartLog why the collector refuses its updates",
+        )
+    if lacking := sum(number(factor) is None for (factor,) in slots):
+        return Finding(
+            # Just after setup, the collector only lags. If more is wrong, startd-ad fails.
+            "warn" if "STARTD" in host.listed("DAEMON_LIST") else "fail",
+            f"in the collector, {lacking} of this machine's {len(slots)} slots lack OwnerFactor",
+            "if startd-ad is ok, wait for the next update, or hurry it with: sudo condor_reconfig",
+        )
+    return Finding("ok", "the collector has this machine's OwnerFactor")

@@ -1,0 +1,104 @@
+"""Checks of the history and its directory. Nothing here changes a file."""
+
+import os
+import shlex
+import stat
+import time
+
+from ownerfactor.attributes.assess import LEARNING_DAYS
+from ownerfactor.doctor.checks import SETUP_EXECUTE, Finding, Host
+from ownerfactor.errors import DamagedHistory, NewerHistory, NoHistory
+from ownerfactor.history.directory import formats_present
+from ownerfactor.history.reader import read_history
+from ownerfactor.history.recovery import kept_aside
+from ownerfactor.history.snapshot import read_snapshot
+from ownerfactor.install import account
+from ownerfactor.levels import DAY
+
+_READ_WRITE = stat.S_IRUSR | stat.S_IWUSR
+
+
+def permissions(host: Host) -> Finding:
+    directory = host.state_dir
+    if not directory.exists():
+        return Finding("skip", f"there is no {directory}")
+    status, quoted = directory.stat(), shlex.quote(str(directory))
+    if not stat.S_ISDIR(status.st_mode) or status.st_mode & stat.S_ISVTX:
+        return Finding("fail", f"{directory} is a file or a shared directory", "name a new one")
+    if host.feeds_the_startd and status.st_uid != account.condor_account().pw_uid:
+        return Finding("fail", f"{directory} does not belong to {account.USER}", SETUP_EXECUTE)
+    if status.st_mode & (stat.S_IRWXO | stat.S_IWGRP):
+        return Finding(
+            "fail",
+            f"{directory} is open to other users, and tells when the owner is at their desk",
+            f"sudo chmod 700 {quoted}",
+        )
+    if ~status.st_mode & stat.S_IRWXU:
+        return Finding("fail", f"{directory} is closed to its owner", f"sudo chmod 700 {quoted}")
+    for entry in os.scandir(directory):
+        try:
+            file = entry.stat(follow_symlinks=False)
+        except FileNotFoundError:  # The sampler stages files here.
+            continue
+        usable = file.st_uid == status.st_uid and file.st_mode & _READ_WRITE == _READ_WRITE
+        if stat.S_ISREG(file.st_mode) and not usable:
+            return Finding(
+                "fail",
+                f"the directory's owner does not own, or cannot write, {entry.path}",
+                f"sudo chown -R --reference={quoted} {quoted}; sudo chmod -R u+rw {quoted}",
+            )
+    can_try = host.feeds_the_startd and os.geteuid() == 0
+    if can_try and account.complaint_as_condor("test", "-w", directory):
+        return Finding(
+            "fail",
+            f"the user {account.USER} cannot write to {directory}",
+            "open the directories above it to that user, and see that its disk is not read-only",
+        )
+    return Finding("ok", f"{directory} is closed to other users, and open to the sampler")
+
+
+def soundness(host: Host) -> Finding:
+    try:
+        with read_history(host.state_dir) as history:
+            history.verify()
+            ahead = history.end - time.time()
+        for files in formats_present(host.state_dir):
+            if files.snapshot.exists():
+                for _ in read_snapshot(files.snapshot):
+                    pass
+    except NoHistory as absent:
+        return Finding("skip", str(absent))
+    except NewerHistory as newer:
+        return Finding("fail", str(newer), "upgrade ownerfactor")
+    except DamagedHistory as damage:
+        return Finding("fail", str(damage), "restart the sampler, which rebuilds it from the rest")
+    if ahead > DAY:
+        return Finding(
+            "fail", f"the history ends {ahead / DAY:.0f} days from now", "correct the clock"
+        )
+    if casualties := kept_aside(host.state_dir):
+        return Finding(
+            "warn",
+            f"the history is sound, but was rebuilt after damage, kept in {casualties[0]}",
+            "check the disk, then delete the damaged-*.gz files",
+        )
+    return Finding("ok", "every row and the snapshot can be read")
+
+
+def length(host: Host) -> Finding:
+    now = int(time.time())
+    try:
+        with read_history(host.state_dir) as history:
+            days = history.totals(now - 30 * DAY, now).observed / DAY
+    except NoHistory:
+        days = 0
+    except (DamagedHistory, NewerHistory):
+        return Finding("skip", "the history cannot be read")
+    observed = f"{int(days * 10) / 10} of the last 30 days were observed"
+    if days < LEARNING_DAYS:
+        return Finding(
+            "warn",
+            f"{observed}; the score settles after {LEARNING_DAYS}",
+            "wait, or load past use with `ownerfactor import` or `ownerfactor restore`",
+        )
+    return Finding("ok", observed)

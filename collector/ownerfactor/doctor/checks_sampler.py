@@ -1,0 +1,111 @@
+"""Checks of the sampler. They go by what it saw itself, as its own user and in its own service."""
+
+import time
+
+from ownerfactor import settings
+from ownerfactor.attributes.assess import stale_after
+from ownerfactor.doctor.checks import SETUP_EXECUTE, Finding, Host
+from ownerfactor.history.sampler_state import (
+    LIVE_AD,
+    SamplerState,
+    read_sampler_state,
+    sampler_running,
+)
+from ownerfactor.install import dropins, service
+
+_NO_SAMPLE = Finding("skip", "there is no sample to go by")
+
+
+def sampler(host: Host) -> Finding:
+    if not sampler_running(host.state_dir):
+        return Finding("fail", f"no sampler is running on {host.state_dir}", _how_to_start(host))
+    if not (state := read_sampler_state(host.state_dir)):
+        return Finding("ok", "running, and about to take its first sample")
+    for part in ("history", "archive", "live values"):
+        if fault := state.faults.get(part):
+            fix = f"see that the disk under {host.state_dir} has room and can be written"
+            return Finding("fail", f"the sampler cannot write its {part}: {fault}", fix)
+    # This file is rewritten at every sample, also when the history is damaged.
+    live_ad = host.state_dir / LIVE_AD
+    age = time.time() - live_ad.stat().st_mtime if live_ad.exists() else 0
+    if age > stale_after(state.interval):
+        return Finding(
+            "fail", f"the sampler is stuck: its last sample was {age:.0f} s ago", "restart it"
+        )
+    if host.feeds_the_startd and (fault := state.faults.get("startd")):
+        fix = "if startd-ad is ok, give the sampler's user READ access to the startd"
+        return Finding("warn", f"running, but with no slot state: {fault}", fix)
+    return Finding("ok", f"running, with a sample every {state.interval} s")
+
+
+def input_signal(host: Host) -> Finding:
+    if not (state := _last_sample(host)):
+        return _NO_SAMPLE
+    if not (signal := state.signals.get("input")):
+        return Finding("skip", f"switched off in {settings.SIGNALS.knob}")
+    # The vote would not do: typing this command is input, even where the desk cannot be seen.
+    if not (blindness := state.faults.get("input")):
+        return Finding("ok", f"input can be seen ({signal.detail})")
+    return Finding(
+        "warn" if "busy" in state.signals else "fail",  # A VM's host watches the keyboard.
+        f"input detection is blind: {blindness}",
+        "use a desktop that tells logind when it is idle, or run condor_kbdd and set "
+        "SLOTS_CONNECTED_TO_KEYBOARD and SLOTS_CONNECTED_TO_CONSOLE to the number of slots; if "
+        f"nobody sits at this machine, set {settings.SIGNALS.knob} = load state busy",
+    )
+
+
+def load_signal(host: Host) -> Finding:
+    if not (state := _last_sample(host)):
+        return _NO_SAMPLE
+    use_cgroup = "run HTCondor as the systemd service condor.service, with cgroup v2"
+    if fault := state.faults.get("load"):
+        return Finding(
+            "fail",
+            f"at the last sample, job load could not be told from owner load: {fault}",
+            f"if this lasts, {use_cgroup}",
+        )
+    if state.load_method == "process tree":
+        return Finding(
+            "warn",
+            "job load is told apart by process tree, so a job's orphans count as the owner",
+            use_cgroup,
+        )
+    if state.load_method == "cgroup":
+        return Finding("ok", "job load is told from owner load by HTCondor's cgroup")
+    if "startd" not in state.faults:
+        return Finding(
+            "fail",
+            "the sampler finds a startd but no condor_master, so jobs count as the owner",
+            f"restart the sampler; if this lasts, {use_cgroup}",
+        )
+    return Finding("skip", "the sampler sees no HTCondor running, so all load is the owner's")
+
+
+def busy_signal(host: Host) -> Finding:
+    if not (state := _last_sample(host)):
+        return _NO_SAMPLE
+    if not (signal := state.signals.get("busy")):
+        return Finding("skip", "there is no busy file")
+    if signal.vote is None:
+        fix = "see that the host's script rewrites the file, and that the sampler can read it"
+        return Finding("fail", signal.detail, fix)
+    return Finding("ok", signal.detail)
+
+
+def _last_sample(host: Host) -> SamplerState | None:
+    sampler_running(host.state_dir)  # raises if the directory is closed to us
+    return read_sampler_state(host.state_dir)
+
+
+def _how_to_start(host: Host) -> str:
+    if not host.feeds_the_startd:
+        return "run `ownerfactor sample` on that directory"
+    if dropins.MASTER_DAEMON in host.listed("DAEMON_LIST"):
+        return (
+            f"start HTCondor, or if it runs: sudo condor_on -daemon {dropins.MASTER_DAEMON}; "
+            f"the sampler's log is {settings.LOG_FILE.read(host.knobs)}"
+        )
+    if service.UNIT_FILE.exists():
+        return f"sudo systemctl restart {service.UNIT}; for its log: journalctl -u {service.UNIT}"
+    return SETUP_EXECUTE

@@ -1,0 +1,91 @@
+"""The `condor` account, as which the sampler and the crons run, and what it can reach."""
+
+import os
+import pwd
+import shutil
+import subprocess
+import sys
+import sysconfig
+from pathlib import Path
+
+from ownerfactor.errors import OwnerFactorError
+from ownerfactor.install.dropins import shipped
+
+USER = "condor"
+_OUR_FILES = ("history.v*.rrd", "snapshot.v*.gz", "journal.v*.bin", "write.lock", "sampler.lock")
+
+
+def condor_account() -> pwd.struct_passwd:
+    try:
+        return pwd.getpwnam(USER)
+    except KeyError:
+        raise OwnerFactorError(f"this machine has no user {USER}; install HTCondor first") from None
+
+
+def programs_dir() -> Path:
+    """Where this installation's `ownerfactor` and `ownerfactor-cron` are."""
+    places = (Path(sys.argv[0]).resolve().parent, sysconfig.get_path("scripts"))
+    found = shutil.which("ownerfactor-cron", path=os.pathsep.join(map(str, places)))
+    if not found:
+        raise OwnerFactorError("ownerfactor-cron is not beside ownerfactor; install them with pip")
+    return Path(found).parent
+
+
+def complaint_as_condor(*command: str | Path) -> str | None:
+    """Why the command fails when condor runs it, or None if it works. Needs root."""
+    account = condor_account()
+    try:
+        done = subprocess.run(
+            command,
+            user=account.pw_uid,
+            group=account.pw_gid,
+            extra_groups=os.getgrouplist(USER, account.pw_gid),
+            cwd="/",
+            env={"PATH": os.defpath},
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            errors="replace",
+            timeout=60,
+        )
+    except OSError as error:
+        return error.strerror
+    except subprocess.TimeoutExpired:
+        return "no answer in 60 s"
+    if not done.returncode:
+        return None
+    return done.stderr.strip().rpartition("\n")[2] or f"exit status {done.returncode}"
+
+
+def check_programs(programs: Path) -> None:
+    for command in (
+        (programs / "ownerfactor-cron", "--help"),
+        (programs / "ownerfactor", "sample", "--help"),
+        (Path("/bin/sh"), "-n", shipped("live.sh")),
+    ):
+        if complaint := complaint_as_condor(*command):
+            raise OwnerFactorError(
+                f"the user {USER} cannot run {command[0]}: {complaint}. Install ownerfactor and "
+                "its Python where every user can read them, such as in /opt/ownerfactor"
+            )
+
+
+def make_state_dir(state_dir: Path) -> None:
+    """Owned by condor and closed to others, like any history that is already in it."""
+    state_dir.mkdir(parents=True, exist_ok=True)
+    entries = [entry for entry in state_dir.iterdir() if entry.name != "lost+found"]
+    if entries and not any(entry.match(ours) for entry in entries for ours in _OUR_FILES):
+        raise OwnerFactorError(
+            f"{state_dir} holds other files, and setup would close it to their users. Name a new "
+            f"directory, such as {state_dir / 'ownerfactor'}"
+        )
+    account = condor_account()
+    os.chown(state_dir, account.pw_uid, account.pw_gid)
+    state_dir.chmod(0o700)
+    for entry in entries:
+        # A link could lead to a file that is not ours to give away.
+        if entry.is_dir() or entry.lstat().st_nlink == 1:
+            os.chown(entry, account.pw_uid, account.pw_gid, follow_symlinks=False)
+    if complaint_as_condor("test", "-w", state_dir):
+        raise OwnerFactorError(
+            f"the user {USER} cannot write to {state_dir}; a directory above it may be closed"
+        )

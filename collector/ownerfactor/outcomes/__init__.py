@@ -1,0 +1,1 @@
+"""`ownerfactor outcomes`: what really happened to jobs."""

@@ -1,0 +1,119 @@
+"""Ranking machines and comparing pools. docs/which-pool.md describes the result's fields."""
+
+import time
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any
+
+from ownerfactor.attributes.long_term import NEUTRAL
+from ownerfactor.condor.collector import SlotAd, own_pool, query_pool
+from ownerfactor.errors import ProgramError, ProgramMissing
+
+Record = dict[str, Any]
+
+_SUMS = ("cpus", "idle_cpus", "load", "owner_load", "free_memory_mib", "free_swap_mib")
+
+
+def compare_pools(names: Sequence[str], hours: float, timeout: float) -> Record:
+    """With no names, this machine's own pool. Pools are asked side by side, and come best first."""
+
+    def ask(name: str | None) -> Record:
+        label = name or own_pool()
+        try:
+            ads = query_pool(name, hours, timeout)
+        except ProgramMissing:
+            raise
+        except ProgramError as error:
+            return {"name": label, "error": str(error), "summary": None, "machines": []}
+        machines = rank_machines(ads, int(time.time()))
+        return {"name": label, "error": None, "summary": summarise(machines), "machines": machines}
+
+    wanted: list[str | None] = [*dict.fromkeys(names)] or [None]
+    with ThreadPoolExecutor(len(wanted)) as threads:
+        pools = sorted(threads.map(ask, wanted), key=_pool_merit, reverse=True)
+    return {"time": int(time.time()), "hours": hours, "pools": pools}
+
+
+def rank_machines(ads: Iterable[SlotAd], now: int) -> list[Record]:
+    slots_by_host = defaultdict(list)
+    for ad in ads:
+        slots_by_host[ad.machine.lower()].append(ad)
+    machines = [_machine(slots_by_host[host], now) for host in sorted(slots_by_host)]
+    return sorted(machines, key=_machine_merit, reverse=True)
+
+
+def summarise(machines: list[Record]) -> Record:
+    def known(field: str) -> list[Any]:
+        return [machine[field] for machine in machines if machine[field] is not None]
+
+    def total(field: str) -> float | None:
+        values = known(field)
+        return round(sum(values), 2) if values or not machines else None
+
+    return {
+        "machines": len(machines),
+        "forecast_machines": len(known("chance")),
+        "expected_cpus": total("expected_cpus"),
+        "unknown_cpus": sum(m["idle_cpus"] for m in machines if m["chance"] is None),
+        **{field: total(field) for field in _SUMS},
+        "oldest_update_time": min(known("update_time"), default=None),
+        "next_update_time": max(known("next_update_time"), default=None),
+    }
+
+
+def _machine(slots: list[SlotAd], now: int) -> Record:
+    """Cores and memory are the slots' sum. The rest is the host's, and is taken from one slot."""
+    ad = min(slots, key=_caution)
+    idle = [slot for slot in slots if (slot.idle_cpus or 0) > 0]
+    idle_cpus = sum(_whole(slot.idle_cpus) or 0 for slot in idle)
+    chance = _share(ad.chance)
+    heard, interval, lag = _whole(ad.heard), _whole(ad.update_interval), _whole(ad.sample_lag)
+    return {
+        "name": ad.machine,
+        "status": ad.status,
+        "chance": chance,
+        "owner_factor": _share(ad.owner_factor),
+        "owner_present": None if ad.owner_present is None else bool(ad.owner_present),
+        "cpus": sum(_whole(slot.cpus) or 0 for slot in slots),
+        "idle_cpus": idle_cpus,
+        "expected_cpus": None if chance is None else round(chance * idle_cpus, 4),
+        "load": _amount(ad.load),
+        "owner_load": _amount(ad.owner_load),
+        "free_memory_mib": sum(_whole(slot.idle_memory_mib) or 0 for slot in idle),
+        "free_swap_mib": _whole(ad.free_swap_mib),
+        # The collector's clock may be ahead of ours.
+        "update_time": heard and min(heard, now),
+        "sample_time": None if heard is None or lag is None else min(heard, now) - lag,
+        "next_update_time": min(heard, now) + interval if heard and interval else None,
+    }
+
+
+def _caution(ad: SlotAd) -> tuple[float, bool, float]:
+    """A host has one owner. Where its startds disagree, believe the least hopeful forecast."""
+    chance = _share(ad.chance)
+    return 2 if chance is None else chance, ad.status is None, -(ad.heard or 0)
+
+
+def _machine_merit(machine: Record) -> tuple[float, int]:
+    """The order in which `setup manager` has the negotiator fill machines."""
+    scores = machine["chance"], machine["owner_factor"], NEUTRAL
+    return next(score for score in scores if score is not None), machine["idle_cpus"]
+
+
+def _pool_merit(pool: Record) -> tuple[float, int]:
+    summary = pool["summary"]
+    return (summary["expected_cpus"] or 0, summary["idle_cpus"]) if summary else (-1, 0)
+
+
+def _share(value: float | None) -> float | None:
+    return round(value, 4) if value is not None and 0 <= value <= 1 else None
+
+
+def _amount(value: float | None) -> float | None:
+    """Any machine can advertise anything. A value that none could have must not spoil a sum."""
+    return value if value is not None and 0 <= value < 1e10 else None
+
+
+def _whole(value: float | None) -> int | None:
+    return None if value is None or _amount(value) is None else int(value)

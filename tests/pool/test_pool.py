@@ -1,0 +1,116 @@
+"""Ranking and the table, on synthetic slots. tests/daemons/test_pool.py uses a real collector."""
+
+import json
+
+import pytest
+
+from ownerfactor.cli import main
+from ownerfactor.condor.collector import SlotAd
+from ownerfactor.pool.compare import rank_machines, summarise
+from ownerfactor.pool.table import table_lines
+
+NOW = 1_800_000_000
+BLANK = SlotAd(*[None] * len(SlotAd._fields))
+
+
+def slot(machine, **fields):
+    return BLANK._replace(machine=machine, cpus=4, idle_cpus=4, heard=NOW)._replace(**fields)
+
+
+def table(*ads):
+    machines = rank_machines(ads, NOW)
+    pool = {"name": "cm", "error": None, "summary": summarise(machines), "machines": machines}
+    return list(table_lines({"time": NOW, "hours": 4, "pools": [pool]}))
+
+
+def test_machines_rank_by_chance_then_factor_and_the_unscored_are_neutral():
+    ads = [
+        slot("busy-today", chance=0.1, owner_factor=0.99),
+        slot("unscored"),
+        slot("no-forecast", owner_factor=0.7),
+        slot("quiet", chance=0.9, owner_factor=0.2),
+        slot("owner-here", chance=0.0),
+    ]
+    names = [machine["name"] for machine in rank_machines(ads, NOW)]
+    assert names == ["quiet", "no-forecast", "unscored", "busy-today", "owner-here"]
+
+
+def test_a_host_counts_once_with_its_least_hopeful_forecast():
+    host = {"load": 3.0, "free_swap_mib": 500, "idle_memory_mib": 1000}
+    ads = [
+        slot("desk", chance=0.9, **host),
+        slot("DESK", chance=0.5, idle_cpus=0, **host),
+        slot("desk", **host),
+    ]
+    summary = summarise(rank_machines(ads, NOW))
+    assert (summary["machines"], summary["cpus"], summary["idle_cpus"]) == (1, 12, 8)
+    assert (summary["expected_cpus"], summary["unknown_cpus"]) == (4, 0)
+    assert (summary["load"], summary["free_swap_mib"], summary["free_memory_mib"]) == (3, 500, 2000)
+
+
+@pytest.mark.parametrize("chance", [None, -0.1, 1.5])
+def test_cores_with_no_possible_chance_are_unknown_and_not_free(chance):
+    summary = summarise(rank_machines([slot("a", chance=chance, owner_factor=1.0)], NOW))
+    assert (summary["expected_cpus"], summary["unknown_cpus"]) == (None, 4)
+
+
+def test_an_impossible_amount_does_not_spoil_the_sums():
+    ads = [slot("a", load=1.5), slot("b", load=1e308, cpus=1e308, idle_cpus=-3)]
+    summary = summarise(rank_machines(ads, NOW))
+    assert (summary["load"], summary["cpus"], summary["idle_cpus"]) == (1.5, 4, 4)
+
+
+def test_a_pool_is_as_old_as_its_oldest_ad_and_due_when_its_last_one_is():
+    ads = [
+        slot("a", heard=NOW - 200, update_interval=300),
+        slot("b", heard=NOW - 10, update_interval=60),
+        slot("clock-ahead", heard=NOW + 3600, update_interval=20),
+    ]
+    summary = summarise(rank_machines(ads, NOW))
+    assert (summary["oldest_update_time"], summary["next_update_time"]) == (NOW - 200, NOW + 100)
+
+
+def test_the_table_gives_the_samples_age_and_marks_a_late_machine():
+    *_, fresh, late = table(
+        slot("fresh", chance=0.9, heard=NOW - 20, sample_lag=40, update_interval=50),
+        slot("late", chance=0.1, heard=NOW - 600, update_interval=300),
+    )
+    assert " ".join(fresh.split()).endswith("60 s 30 s -")
+    assert " ".join(late.split()).endswith("10 min late -")
+
+
+def test_text_from_an_ad_cannot_act_on_the_terminal_or_widen_the_table():
+    lines = table(slot("a\tb\n\x1b[2J[red]%s\u202e", status="\r"), slot("x" * 5000))
+    assert all(line.isprintable() and len(line) < 130 for line in lines)
+    assert lines[-2].startswith(r"a\tb\n\x1b[2J[red]%s\u202e ")
+
+
+def test_an_empty_pool_says_so():
+    assert table() == ["cm has no machines."]
+
+
+def test_silent_pools_are_waited_for_side_by_side(fake_tool, tmp_path, capsys):
+    # Each answers only once all three have been asked.
+    fake_tool(
+        "condor_status",
+        f'cd {tmp_path}; touch "$2"; until [ -e a -a -e b -a -e c ]; do sleep 0.1; done',
+    )
+    assert main(["pool", "a", "b", "c", "a", "--json"]) == 0
+    result = json.loads(capsys.readouterr().out)
+    assert [(pool["name"], pool["error"]) for pool in result["pools"]] == [
+        (name, None) for name in "abc"
+    ]
+
+
+@pytest.mark.parametrize("pools", [[], ["cm"]])
+def test_no_htcondor_is_one_clear_error(pools, monkeypatch, tmp_path, capsys):
+    monkeypatch.setenv("PATH", str(tmp_path))
+    assert main(["pool", *pools]) == 1
+    assert capsys.readouterr().err.endswith("is not installed\n")
+
+
+@pytest.mark.parametrize("words", [["--hours", "0"], ["--hours", "nan"], ["--timeout", "x"], [" "]])
+def test_bad_arguments_are_refused(words, capsys):
+    with pytest.raises(SystemExit):
+        main(["pool", *words])
+    assert "is not a" in capsys.readouterr().err
