@@ -1,0 +1,67 @@
+"""The files in logs/ were written by HTCondor 23.9.6."""
+
+import gzip
+import re
+from pathlib import Path
+
+import pytest
+
+from ownerfactor.condor.job_history import entries, is_history, text_blocks, with_rotations
+from ownerfactor.errors import OwnerFactorError
+
+LOGS = Path(__file__).parent / "logs"
+EPOCHS = (LOGS / "eviction/epoch_history").read_text()
+STARTS = [1798274666, 1798274724, 1798274736]
+START = "JobCurrentStartDate"
+
+
+def starts(blocks):
+    return [entry.number(START) for entry in entries(blocks, [START])]
+
+
+@pytest.mark.parametrize(
+    "data",
+    [
+        EPOCHS.encode(),
+        gzip.compress(EPOCHS.encode()),
+        EPOCHS.replace("\n", "\r\n").encode("utf-8-sig"),
+        EPOCHS.replace("\n", "\n\n").encode(),
+        EPOCHS.rstrip().encode(),
+        re.sub(r"\*\*\* .*", "", EPOCHS).encode(),
+        re.sub(r"\*\*\* .*", "", EPOCHS).rstrip().encode(),
+        f"{EPOCHS}{START} = 5\n*** INPUT ClusterId=1\n{START} = 17".encode(),
+        (LOGS / "eviction/startd_history").read_bytes(),
+    ],
+    ids=["plain", "gzip", "crlf", "spaced", "unended", "long", "long-unended", "others", "startd"],
+)
+def test_each_form_gives_the_same_entries(tmp_path, data):
+    (path := tmp_path / "history").write_bytes(data)
+    assert is_history(next(text_blocks(path)))
+    assert starts(text_blocks(path)) == STARTS
+
+
+@pytest.mark.parametrize("text", [EPOCHS, re.sub(r"\*\*\* .*", "", EPOCHS)], ids=["file", "long"])
+def test_a_block_may_end_anywhere(text):
+    for cut in range(9000, 9700):
+        assert starts([text[:cut], text[cut:]]) == STARTS
+
+
+def test_values_are_numbers_or_text_only_when_they_are_plainly_so():
+    text = 'Cmd = "/bin/a"\nexpectedRUNTIME = "60"\nRequestDisk = DiskUsage\nRank = nan\n'
+    (entry,) = entries([text], ["Cmd", "RequestDisk", "Rank"], any_case=["ExpectedRuntime"])
+    assert (entry.text("Cmd"), entry.number("ExpectedRuntime")) == ("/bin/a", 60)
+    assert [entry.number(name) for name in ("RequestDisk", "Rank", "Absent")] == [None] * 3
+    assert entry.text("RequestDisk") == ""
+
+
+def test_a_cut_gzip_file_is_named(tmp_path):
+    (path := tmp_path / "history.gz").write_bytes(gzip.compress(EPOCHS.encode())[:-20])
+    with pytest.raises(OwnerFactorError, match=r"history\.gz is a damaged gzip file"):
+        starts(text_blocks(path))
+
+
+def test_rotated_files_come_oldest_first(tmp_path):
+    names = ["history.20260101T000000", "history.20260301T120000", "history"]
+    for name in [*names, "history.12.0", "epoch_history"]:
+        (tmp_path / name).touch()
+    assert [path.name for path in with_rotations(tmp_path / "history")] == names
