@@ -27,7 +27,7 @@ def test_a_cached_fit_gives_the_same_answer_without_learning_again(state_dir, ca
     expected, seen, see = outlook_at(state_dir, NOW), [], Model.see
     monkeypatch.setattr(Model, "see", lambda *args: seen.append(1) or see(*args))
     assert outlook_at(state_dir, NOW, cache) == expected
-    assert len(seen) < 2 * 96
+    assert len(seen) < 3 * 96
 
 
 @pytest.mark.parametrize(

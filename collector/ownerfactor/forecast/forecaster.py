@@ -26,7 +26,7 @@ class Forecaster:
         self.time = time
         self._utc_offset = utc_offset
         # A copy that runs ahead as if the machine stayed free, and the risks that it met.
-        self._scout: Model | None = None
+        self._running_ahead: Model | None = None
         self._risks: list[float] = []
         self._shutdown_risks: list[float] = []
 
@@ -38,14 +38,14 @@ class Forecaster:
         if quarters.count(FREE) == len(quarters) <= len(self._risks):
             del self._risks[: len(quarters)], self._shutdown_risks[: len(quarters)]
         else:
-            self._scout, self._risks, self._shutdown_risks = None, [], []
+            self._running_ahead, self._risks, self._shutdown_risks = None, [], []
 
     def risks(self, count: int) -> list[float]:
         """For each of the next quarters, -log of the chance that it is free if all before were."""
-        self._scout = self._scout or Model.load(self.model.save())
+        self._running_ahead = self._running_ahead or Model.load(self.model.save())
         start = self.time + len(self._risks) * QUARTER
         for wall in wall_clock(start, count - len(self._risks), self._utc_offset):
-            back, shutdown = self._scout.see(FREE, wall)
+            back, shutdown = self._running_ahead.see(FREE, wall)
             self._shutdown_risks.append(-log1p(-shutdown))
             self._risks.append(-log1p(-back) - log1p(-shutdown))
         return self._risks[:count]

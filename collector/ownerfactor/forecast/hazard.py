@@ -10,7 +10,7 @@ from operator import add
 from typing import NamedTuple
 
 
-class Table(NamedTuple):
+class Weights(NamedTuple):
     size: int
     variance: float  # of a weight about which nothing is known
     keep: float = 1.0  # the share of a weight that is left after each use
@@ -18,7 +18,7 @@ class Table(NamedTuple):
 
 
 class Hazard:
-    def __init__(self, tables: Sequence[Table]) -> None:
+    def __init__(self, tables: Sequence[Weights]) -> None:
         self.variances: list[float] = []
         self._firsts = []
         for table in tables:

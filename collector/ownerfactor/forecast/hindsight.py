@@ -29,12 +29,13 @@ class Timeline:
 
 
 def past_chances(
-    timeline: Timeline, times: Iterable[int], hours: Sequence[int], utc_offset: UtcOffset
+    timeline: Timeline, times: Iterable[int], hours: Sequence[float], utc_offset: UtcOffset
 ) -> Iterator[list[float]]:
     """For rising `times` on quarter hours, the chance of staying free for each of `hours`."""
+    counts = [round(length * PER_HOUR) for length in hours]
     for start, run in groupby(times, learning_starts):
         forecaster = Forecaster(Model(), start, utc_offset)
         for time in run:
             forecaster.see(timeline.between(forecaster.time, time))
-            risks = forecaster.risks(max(hours) * PER_HOUR)
-            yield [chance(risks[: length * PER_HOUR]) for length in hours]
+            risks = forecaster.risks(max(counts))
+            yield [chance(risks[:count]) for count in counts]

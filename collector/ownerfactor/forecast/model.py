@@ -3,7 +3,7 @@
 from math import log
 
 from ownerfactor.forecast.clock import PER_DAY, PER_HOUR, PER_WEEK, is_weekend
-from ownerfactor.forecast.hazard import Hazard, Table
+from ownerfactor.forecast.hazard import Hazard, Weights
 from ownerfactor.forecast.quarters import FREE, OFF, OWNER, UNKNOWN
 
 VERSION = 2  # Raise it with any change here, so that cached fits are dropped.
@@ -14,17 +14,17 @@ _USUAL_HABIT = 0.1
 _LEAST_HABIT = 1e-4
 
 _RETURN_TABLES = (
-    Table(1, 0.8, keep=0.995, trust=0.99),  # lately
-    Table(2 * 8, 2.7),  # weekday or weekend, by 3 hours
-    Table(7 * 24, 0.5),  # hour of the week
-    Table(2 * PER_DAY, 0.32, keep=0.974, trust=0.948),  # weekday or weekend, by quarter
-    Table(2 * 12, 0.5),  # been here today or not, by 2 hours
-    Table(4 * 8, 0.23),  # time away, by 3 hours
+    Weights(1, 0.8, keep=0.995, trust=0.99),  # lately
+    Weights(2 * 8, 2.7),  # weekday or weekend, by 3 hours
+    Weights(7 * 24, 0.5),  # hour of the week
+    Weights(2 * PER_DAY, 0.32, keep=0.974, trust=0.948),  # weekday or weekend, by quarter
+    Weights(2 * 12, 0.5),  # been here today or not, by 2 hours
+    Weights(4 * 8, 0.23),  # time away, by 3 hours
 )
 _SHUTDOWN_TABLES = (
-    Table(PER_DAY, 11.0, trust=0.997),  # quarter of the day
-    Table(PER_WEEK, 3.2, trust=0.85),  # quarter of the week
-    Table(_OLDEST.bit_length() + 1, 0.37),  # time away, by doublings
+    Weights(PER_DAY, 11.0, trust=0.997),  # quarter of the day
+    Weights(PER_WEEK, 3.2, trust=0.85),  # quarter of the week
+    Weights(_OLDEST.bit_length() + 1, 0.37),  # time away, by doublings
 )
 _SHUTDOWN_PRIOR = -13.7
 

@@ -1,4 +1,4 @@
-"""What a machine's history says about its next 24 hours."""
+"""What a machine's history says about its next two days."""
 
 from pathlib import Path
 from typing import NamedTuple
@@ -12,6 +12,7 @@ from ownerfactor.history.reader import History
 from ownerfactor.levels import DAY, HOUR, QUARTER, WEEK, Levels
 
 CHANCE_HOURS = (1, 4, 8, 24)
+_AHEAD = 2 * PER_DAY  # so that a day-old forecast still covers a job of a day
 _LOADS_KEPT = spare.DAYS * PER_DAY
 
 
@@ -33,7 +34,7 @@ class Outlook(NamedTuple):
         return {hours: self.chance(hours * HOUR) for hours in CHANCE_HOURS}
 
     def chance(self, seconds: float) -> float:
-        """Of no owner and no shutdown for that long, up to 24 hours."""
+        """Of no owner and no shutdown for that long, up to 48 hours."""
         if self.risks is None:
             return 0.0
         whole, part = divmod(self.elapsed + seconds / QUARTER, 1)
@@ -60,9 +61,9 @@ def outlook(
     if quarters.is_interrupted(under_way):
         # The owner has just left. What remains of this quarter is taken to be like the next.
         forecaster.see(quarters.letter(under_way))
-        risks = forecaster.risks(1) + forecaster.risks(PER_DAY)
+        risks = forecaster.risks(1) + forecaster.risks(_AHEAD)
     else:
-        risks = forecaster.risks(PER_DAY + 1)
+        risks = forecaster.risks(_AHEAD + 1)
 
     used = fit[:_LOADS_KEPT] + [spare.cores_used(row) for row in (*today, under_way)]
     cores = _cores(history, latest.levels, now)
