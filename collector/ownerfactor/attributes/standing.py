@@ -1,44 +1,5 @@
-"""All that `status` tells: the ad, the live values, and what lies behind them."""
+"""The former name of MachineStatus."""
 
-import time
-from pathlib import Path
-from typing import NamedTuple
+from ownerfactor.attributes.status import MachineStatus
 
-from ownerfactor.attributes.assess import assess, stale_after
-from ownerfactor.attributes.live import live_values
-from ownerfactor.condor.classad import Plain, plain
-from ownerfactor.errors import OwnerFactorError
-from ownerfactor.forecast.outlook import Outlook, outlook
-from ownerfactor.forecast.track_record import TrackRecord, track_record
-from ownerfactor.history.reader import read_history
-from ownerfactor.history.sampler_state import SamplerState, read_sampler_state, sampler_running
-from ownerfactor.levels import DAY, Levels
-
-
-class Standing(NamedTuple):
-    attributes: dict[str, Plain]
-    sampler: SamplerState | None
-    sampler_running: bool = False
-    month: Levels | None = None
-    outlook: Outlook | None = None
-    track_record: TrackRecord | None = None
-
-
-def standing(state_dir: Path, update_interval: int | None) -> Standing:
-    attributes = plain(assess(state_dir, update_interval=update_interval))
-    sampler = read_sampler_state(state_dir)
-    found = Standing(attributes, sampler)
-    try:
-        found = found._replace(sampler_running=sampler_running(state_dir))
-        with read_history(state_dir) as history:
-            now = max(int(time.time()), history.end)
-            latest = history.latest()
-            if sampler and latest and now - latest.end <= stale_after(sampler.interval):
-                attributes |= plain(live_values(latest.levels, sampler.signals, now))
-            return found._replace(
-                month=history.totals(now - 30 * DAY, now),
-                outlook=outlook(history, now) if "OwnerFreeChance" in attributes else None,
-                track_record=track_record(history, now),
-            )
-    except (OwnerFactorError, OSError):
-        return found  # the ad's status and reason already say why
+Standing = MachineStatus
