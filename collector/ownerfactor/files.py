@@ -1,24 +1,41 @@
-"""Writing files so that a crash leaves either the old content or the new."""
+"""Opening and writing files: those that a user names, and our own in the state directory."""
 
+import errno
 import os
 import stat
+from functools import partial
 from pathlib import Path
 
+_LARGEST_WORKING_FILE = 1_000_000
 
-def write_atomically(path: Path, data: bytes) -> None:
-    """For a file that the user named: a link, a pipe or a file's mode stays as it is."""
-    if path.exists() and not path.is_file():
+
+def write_atomically(path: Path, data: bytes, mode: int | None = None) -> None:
+    """For a file that the user named: a link, a pipe, and by default the mode, stay as they are."""
+    if (descriptor := _descriptor_named(path)) is not None:
+        with open(descriptor, "wb", closefd=False) as file:
+            file.write(data)
+    elif path.exists() and not path.is_file():
         path.write_bytes(data)
     else:
-        mode = stat.S_IMODE(path.stat().st_mode) if path.exists() else None
+        if mode is None and path.exists():
+            mode = stat.S_IMODE(path.stat().st_mode)
         replace_file(path.resolve(), data, mode)
 
 
+def _descriptor_named(path: Path) -> int | None:
+    """As /dev/stdout names 1. To open it anew would lose the shell's `>>`."""
+    while os.path.islink(path) and path.exists():
+        if path.parent.resolve() == Path("/proc/self/fd").resolve():
+            return int(path.name)
+        path = path.parent / path.readlink()
+    return None
+
+
 def replace_file(path: Path, data: bytes, mode: int | None = None) -> None:
-    """Never follows a link, so root may use it in the state directory."""
+    """A crash leaves the old content or the new. A link is replaced, and never followed."""
     staged = path.with_name(f".{path.name}.{os.urandom(4).hex()}")
     try:
-        with open(staged, "xb") as file:
+        with open(staged, "xb", opener=partial(os.open, mode=mode or 0o666)) as file:
             if mode is not None:
                 os.fchmod(file.fileno(), mode)
             file.write(data)
@@ -32,17 +49,37 @@ def replace_file(path: Path, data: bytes, mode: int | None = None) -> None:
             staged.unlink()
 
 
-def private(path: str | Path, flags: int) -> int:
-    """An opener for the state directory: closed to others, and the directory owner's file.
+def is_plain_file(path: str | Path) -> bool:
+    """Not missing, and not a link, a pipe or the like."""
+    try:
+        return stat.S_ISREG(os.lstat(path).st_mode)
+    except FileNotFoundError:
+        return False
 
-    Root imports and restores, but the sampler must be able to carry on afterwards.
-    """
-    descriptor = os.open(path, flags | os.O_CREAT | os.O_NOFOLLOW, 0o640)
+
+def plain_file(path: str | Path, flags: int) -> int:
+    """An opener for the state directory. A link or a pipe in a file's place counts as no file."""
+    if not is_plain_file(path):
+        raise FileNotFoundError(errno.ENOENT, os.strerror(errno.ENOENT), str(path))
+    return os.open(path, flags | os.O_NOFOLLOW | os.O_NONBLOCK)
+
+
+def private(path: str | Path, flags: int) -> int:
+    """The same, but it makes the file: closed to others, and the directory owner's."""
+    if os.path.lexists(path) and not is_plain_file(path):
+        os.unlink(path)
+    descriptor = os.open(path, flags | os.O_CREAT | os.O_NOFOLLOW | os.O_NONBLOCK, 0o640)
     if os.geteuid() == 0:
         directory, file = Path(path).parent.stat(), os.fstat(descriptor)
-        if file.st_uid != directory.st_uid:
+        if file.st_uid != directory.st_uid and file.st_nlink == 1:
             os.fchown(descriptor, directory.st_uid, directory.st_gid)
     return descriptor
+
+
+def read_working_file(path: Path) -> bytes:
+    """A small file in the state directory. Whatever lies in its place, this does not hang."""
+    with open(path, "rb", opener=plain_file) as file:
+        return file.read(_LARGEST_WORKING_FILE)
 
 
 def overwrite(path: Path, data: bytes) -> None:
@@ -53,7 +90,7 @@ def overwrite(path: Path, data: bytes) -> None:
 
 def sync(path: Path) -> None:
     """Make a file's content, or a directory's names, survive a power cut."""
-    descriptor = os.open(path, os.O_RDONLY)
+    descriptor = os.open(path, os.O_RDONLY | os.O_NONBLOCK)
     try:
         os.fsync(descriptor)
     finally:

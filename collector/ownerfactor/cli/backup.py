@@ -1,7 +1,6 @@
 """`ownerfactor backup`"""
 
 import argparse
-import os
 from pathlib import Path
 
 from ownerfactor.cli.options import add_state_dir, state_dir
@@ -17,7 +16,6 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    backup = back_up(state_dir(args))
-    os.umask(0o077)  # it shows when a person is at their desk
-    write_atomically(args.output, backup)
+    # It shows when a person is at their desk, so it is closed to others.
+    write_atomically(args.output, back_up(state_dir(args)), mode=0o600)
     return 0
