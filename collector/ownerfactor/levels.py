@@ -47,12 +47,19 @@ class Levels(NamedTuple):
     @property
     def sampled(self) -> bool:
         """The sampler was there, even if every signal was blind. Imported time is not sampled."""
-        return self.memory_seen + self.load_seen + self.slots_seen > 0
+        return self.memory_seen + self.load_seen > 0
 
     @property
     def running(self) -> bool:
-        return self.observed > 0 or self.sampled
+        return self.observed + self.slots_seen > 0 or self.sampled
 
+
+# Each column that tells for how long something was seen, and the columns that it speaks for.
+MEASUREMENTS = {
+    "load_seen": ("owner_load", "condor_load", "cores"),
+    "slots_seen": tuple(name for name in Levels._fields if name.startswith(("slot_", "any_"))),
+    "memory_seen": ("memory_mib",),
+}
 
 FREE = Levels(free=1.0)
 OWNER = Levels(owner=1.0)

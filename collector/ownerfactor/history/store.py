@@ -1,49 +1,54 @@
 """Putting history in and taking it out whole: import, backup and restore."""
 
-from bisect import bisect_left, bisect_right
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from io import BytesIO
 from itertools import islice, pairwise
 from pathlib import Path
+from typing import NamedTuple
 
 from ownerfactor.errors import DamagedHistory, NoHistory, OwnerFactorError
 from ownerfactor.history.ageing import survey, thinned
 from ownerfactor.history.directory import Files, formats_present, writing
+from ownerfactor.history.merge import changes
 from ownerfactor.history.records import is_possible
-from ownerfactor.history.recovery import Remains, rebuild
+from ownerfactor.history.recovery import Remains, is_sealed, rebuild
 from ownerfactor.history.schema import EARLIEST, KEPT
 from ownerfactor.history.snapshot import read_snapshot, write_snapshot
-from ownerfactor.history.timeline import clipped, patched
-from ownerfactor.levels import UNKNOWN, Span
+from ownerfactor.history.timeline import clipped
+from ownerfactor.levels import UNKNOWN, Levels, Span
 
 MOST_BACKUP_RECORDS = 300_000  # a full backup has under 80,000
 _PATIENCE = 60
 
 
-def fill_history(state_dir: Path, spans: Iterable[Span]) -> int:
-    """Write sorted, disjoint spans wherever the history is unknown. Returns the seconds added."""
-    offered = [span for span in spans if span.levels != UNKNOWN]
+class Merged(NamedTuple):
+    """In seconds."""
+
+    added: int = 0  # presence that had been unknown
+    changed: int = 0  # presence that had been known, and is now different or unknown
+    slots_added: int = 0  # slot states that had been unknown
+
+
+def merge_history(state_dir: Path, spans: Iterable[Span], replace: bool = False) -> Merged:
+    """Write sorted, disjoint spans into all that is unknown. `merge.changes` explains `replace`."""
+    offered = [span for span in spans if replace or span.levels != UNKNOWN]
     if not offered:
-        return 0
+        return Merged()
     if offered[0].start < EARLIEST:
         raise OwnerFactorError("history from before the year 2000 cannot be stored")
-    starts, ends = [span.start for span in offered], [span.end for span in offered]
     with writing(state_dir, _PATIENCE):
-        remains = Remains(state_dir)
-        oldest = max(survey(remains).end, ends[-1]) - KEPT
+        recorded = Remains(state_dir)
+        oldest = max(survey(recorded).end, offered[-1].end) - KEPT
+        offered = list(clipped(offered, oldest, offered[-1].end))
+        differences = [(b, a) for b, a in changes(recorded, offered, replace) if b != a.levels]
+        if differences or not is_sealed(Files(state_dir)):
+            rebuild(state_dir, lambda spans: (a for _, a in changes(spans, offered, replace)))
+    return _counted(differences)
 
-        def offered_between(start: int, end: int) -> Iterable[Span]:
-            nearby = offered[bisect_right(ends, start) : bisect_left(starts, end)]
-            return clipped(nearby, max(start, oldest), end)
 
-        def merged(recorded: Iterable[Span]) -> Iterator[Span]:
-            known = (span for span in recorded if span.levels != UNKNOWN)
-            return patched(known, 0, ends[-1], offered_between)
-
-        added = _known_seconds(merged(remains)) - _known_seconds(remains)
-        if added:
-            rebuild(state_dir, merged)
-    return added
+def fill_history(state_dir: Path, spans: Iterable[Span]) -> int:
+    """Overwrites nothing. Returns the seconds of presence that were added."""
+    return merge_history(state_dir, spans).added
 
 
 def back_up(state_dir: Path) -> bytes:
@@ -52,7 +57,7 @@ def back_up(state_dir: Path) -> bytes:
     backup = BytesIO()
     with writing(state_dir, _PATIENCE):
         remains = Remains(state_dir)
-        if not _known_seconds(remains):
+        if all(span.levels == UNKNOWN for span in remains):
             raise DamagedHistory(f"nothing can be read from the history in {state_dir}")
         write_snapshot(backup, thinned(remains, survey(remains), Files(state_dir).schema))
     return backup.getvalue()
@@ -68,5 +73,11 @@ def read_backup(path: Path) -> list[Span]:
     return spans
 
 
-def _known_seconds(spans: Iterable[Span]) -> int:
-    return sum(span.seconds for span in spans if span.levels != UNKNOWN)
+def _counted(differences: list[tuple[Levels, Span]]) -> Merged:
+    added = changed = slots_added = 0.0
+    for before, span in differences:
+        after = span.levels
+        added += span.seconds * max(0, before.unknown - after.unknown)
+        changed += span.seconds * sum(max(0, before[i] - after[i]) for i in range(3))
+        slots_added += span.seconds * (after.slots_seen - before.slots_seen)
+    return Merged(round(added), round(changed), round(slots_added))

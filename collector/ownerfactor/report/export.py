@@ -9,18 +9,13 @@ from ownerfactor.errors import OwnerFactorError
 from ownerfactor.history.reader import History
 from ownerfactor.intervals.cells import to_cell
 from ownerfactor.intervals.times import iso
-from ownerfactor.levels import Levels, Span
+from ownerfactor.levels import MEASUREMENTS, Levels, Span
 from ownerfactor.report.window import Window, recorded
 from ownerfactor.words import duration
 
 MOST_ROWS = 100_000
 
 _SHARES = ("free", "owner", "off")
-_SEEN_WITH = {
-    "load_seen": ("owner_load", "condor_load", "cores"),
-    "slots_seen": tuple(name for name in Levels._fields if name.startswith(("slot_", "any_"))),
-    "memory_seen": ("memory_mib",),
-}
 
 
 def grid(history: History, window: Window, step: int | None) -> list[Span]:
@@ -66,7 +61,7 @@ def _means(levels: Levels) -> Iterator[tuple[str, float | None]]:
     for name in _SHARES:
         yield name, round(getattr(levels, name), 6) if known else None
     yield "unknown", round(levels.unknown, 6)
-    for coverage, names in _SEEN_WITH.items():
+    for coverage, names in MEASUREMENTS.items():
         seen = getattr(levels, coverage)
         yield coverage, round(seen, 6) if seen else None
         for name in names:
