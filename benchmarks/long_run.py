@@ -13,8 +13,8 @@ from pathlib import Path
 import ownerfactor.cli.sample  # noqa: F401  (all that the real sampler loads)
 from ownerfactor.condor.knobs import read_knobs
 from ownerfactor.machine import Machine, Moment
+from ownerfactor.sampler.config import read_config
 from ownerfactor.sampler.sampler import Sampler
-from ownerfactor.sources.config import read_config
 
 
 class HurriedMachine(Machine):

@@ -1,4 +1,4 @@
-"""Each setting of the sampler and the cron, described once."""
+"""What a setting is, and those that belong to no one source or policy."""
 
 from collections.abc import Callable, Mapping
 from typing import Generic, TypeVar
@@ -6,8 +6,6 @@ from typing import Generic, TypeVar
 from ownerfactor.errors import OwnerFactorError
 
 T = TypeVar("T")
-
-SIGNAL_NAMES = ("input", "load", "state", "busy")
 
 
 class Setting(Generic[T]):
@@ -48,59 +46,16 @@ def whole(low: int, high: int) -> Callable[[str], int]:
     return parse
 
 
-def _signals(text: str) -> frozenset[str]:
-    names = frozenset(text.lower().replace(",", " ").split())
-    if not names or not names <= set(SIGNAL_NAMES):
-        raise ValueError(f"one or more of {', '.join(SIGNAL_NAMES)}")
-    return names
-
-
 STATE_DIR = Setting(
     "OWNERFACTOR_STATE_DIR", "/var/lib/ownerfactor", str, "The directory that holds the history."
 )
 INTERVAL = Setting(
     "OWNERFACTOR_INTERVAL", "60", whole(1, 300), "Seconds between samples, 1 to 300."
 )
-SIGNALS = Setting(
-    "OWNERFACTOR_SIGNALS",
-    " ".join(SIGNAL_NAMES),
-    _signals,
-    "The signals that may say the owner is present.",
-)
-INPUT_SECONDS = Setting(
-    "OWNERFACTOR_INPUT_SECONDS",
-    "300",
-    whole(1, 86400),
-    "The owner is present for this many seconds after the last input.",
-)
-LOAD_THRESHOLD = Setting(
-    "OWNERFACTOR_LOAD_THRESHOLD",
-    "0.5",
-    number(0, 4096),
-    "The owner is present while using more than this many cores.",
-)
-BUSY_FILE = Setting(
-    "OWNERFACTOR_BUSY_FILE", "", str, "A file in which a VM's host says whether it is busy."
-)
-BUSY_MAX_AGE = Setting(
-    "OWNERFACTOR_BUSY_MAX_AGE",
-    "180",
-    whole(1, 86400),
-    "The busy file is stale after this many seconds without a rewrite.",
-)
 LOG_FILE = Setting(
     "OWNERFACTOR_LOG_FILE", "", str, "Where the sampler logs, in place of standard error."
 )
-ALL = (
-    STATE_DIR,
-    INTERVAL,
-    SIGNALS,
-    INPUT_SECONDS,
-    LOAD_THRESHOLD,
-    BUSY_FILE,
-    BUSY_MAX_AGE,
-    LOG_FILE,
-)
+ALL = (STATE_DIR, INTERVAL, LOG_FILE)
 
 # HTCondor's own knob, which says how long the collector's copy of a value must last.
 USUAL_UPDATE_INTERVAL = 300

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from ownerfactor.cron import options as cron
 
-from ownerfactor import cli, policies, settings
+from ownerfactor import cli, policies, settings, sources
 from ownerfactor.attributes.catalog import ATTRIBUTES
 
 PAGE = Path(__file__).parents[2] / "docs/reference.md"
@@ -33,7 +33,7 @@ def attributes():
 def knobs():
     rows = [
         (f"`{s.knob}`", f"`{s.default}`" if s.default else "none", s.meaning)
-        for s in (*settings.ALL, *policies.KNOBS)
+        for s in (*settings.ALL, *sources.SETTINGS, *policies.KNOBS)
     ]
     return table(("Knob", "Default", "Meaning"), rows)
 

@@ -13,7 +13,7 @@ from ownerfactor.doctor import checks_config, checks_sampler
 from ownerfactor.doctor.checks import Host
 from ownerfactor.doctor.examine import CHECKS
 from ownerfactor.history.recovery import rebuild
-from ownerfactor.history.sampler_state import only_sampler
+from ownerfactor.history.sampler_lock import only_sampler
 from ownerfactor.history.store import fill_history
 from ownerfactor.levels import DAY, OFF, Levels, Span
 

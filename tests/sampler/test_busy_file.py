@@ -5,7 +5,7 @@ import pytest
 
 from ownerfactor.errors import Blind
 from ownerfactor.sources import busy_file
-from ownerfactor.sources.busy_file import BusyFile, Host
+from ownerfactor.sources.busy_file import BusyFile, HostReport
 
 WRITERS = {
     "shell": lambda text: f"{text}\n".encode(),
@@ -17,11 +17,11 @@ WRITERS = {
     "big-endian": lambda text: f"\ufeff{text}".encode("utf-16-be"),
 }
 MEANINGS = {
-    **dict.fromkeys(["1", "True", "YES", "busy"], Host(True, None)),
-    **dict.fromkeys(["0", "False", "no", "Idle"], Host(False, None)),
-    **dict.fromkeys(["2.5", "2,5", "2,500"], Host(True, 2.5)),
-    **dict.fromkeys(["0.25", "0,25", ",25", "2.5E-01"], Host(False, 0.25)),
-    "12": Host(True, 12),
+    **dict.fromkeys(["1", "True", "YES", "busy"], HostReport(True, None)),
+    **dict.fromkeys(["0", "False", "no", "Idle"], HostReport(False, None)),
+    **dict.fromkeys(["2.5", "2,5", "2,500"], HostReport(True, 2.5)),
+    **dict.fromkeys(["0.25", "0,25", ",25", "2.5E-01"], HostReport(False, 0.25)),
+    "12": HostReport(True, 12),
 }
 
 
@@ -107,7 +107,7 @@ def test_freshness_goes_by_rewrites_whatever_the_hosts_clock_says(machine, sourc
     for _ in range(5):
         machine.run(60)
         write(b"0", skew)
-        assert source.read() == Host(False, None)
+        assert source.read() == HostReport(False, None)
     machine.run(181)
     with pytest.raises(Blind, match="not been rewritten"):
         source.read()

@@ -4,16 +4,18 @@ import os
 
 import pytest
 
-from ownerfactor.errors import Blind
-from ownerfactor.sources.input import desk_input, terminal_input
+from ownerfactor.condor.startd import Slot, Startd
+from ownerfactor.sampler.observer import Observer
 
 
-def vote(machine, idle=None, job_users=()):
-    try:
-        typing = terminal_input(machine, 300, lambda: set(job_users))
-        return (typing or desk_input(machine, 300, [] if idle is None else [idle])).vote
-    except Blind:
-        return None
+def vote(machine, idle=None, job_user=None):
+    if job_user is not None:
+        machine.process(100, "condor_master", children=[101])
+        machine.process(101, uid=job_user)
+    with pytest.MonkeyPatch.context() as patch:
+        slot = Slot("Static", "Unclaimed", "Idle", 1, 60, idle, idle)
+        patch.setattr(Startd, "slots", lambda _: [slot])
+        return Observer(machine, {}).observe().signals["input"].vote
 
 
 def terminal(machine, name, idle, uid=None):
@@ -67,9 +69,9 @@ def test_a_terminal_can_show_input_but_not_its_absence(machine, name):
 
 def test_a_jobs_terminal_is_not_the_owner_unless_that_user_is_logged_in(machine, as_root):
     terminal(machine, "pts/0", idle=1, uid=1000)
-    assert vote(machine, idle=500, job_users=[0, 1000]) is False
+    assert vote(machine, idle=500, job_user=1000) is False
     session(machine, kind="tty")
-    assert vote(machine, idle=500, job_users=[0, 1000]) is True
+    assert vote(machine, idle=500, job_user=1000) is True
 
 
 @pytest.mark.parametrize(

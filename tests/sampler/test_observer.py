@@ -23,7 +23,7 @@ def observe(machine, fake_tool, tmp_path):
         config = machine.config(
             STARTD_ADDRESS_FILE=tmp_path / "address", OWNERFACTOR_SIGNALS=signals, **knobs
         )
-        observer = Observer(machine, config)
+        observer = Observer(machine, config.knobs)
         machine.run(60, user=user)
         return observer.observe()
 

@@ -11,7 +11,8 @@ from ownerfactor.errors import OwnerFactorError
 from ownerfactor.forecast.outlook import Outlook, outlook
 from ownerfactor.forecast.track_record import TrackRecord, track_record
 from ownerfactor.history.reader import read_history
-from ownerfactor.history.sampler_state import SamplerState, read_sampler_state, sampler_running
+from ownerfactor.history.sampler_lock import sampler_running
+from ownerfactor.history.sampler_state import SamplerState, read_sampler_state
 from ownerfactor.levels import DAY, Levels
 
 

@@ -5,8 +5,9 @@ import argparse
 from ownerfactor import settings
 from ownerfactor.cli.options import add_state_dir, checked
 from ownerfactor.condor.knobs import read_knobs
+from ownerfactor.sampler.config import read_config
 from ownerfactor.sampler.service import serve
-from ownerfactor.sources.config import read_config
+from ownerfactor.sources.busy_file import BUSY_FILE
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -24,8 +25,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--busy-file",
         metavar="F",
-        help=f"a file in which this VM's host says whether it is busy "
-        f"(default: {settings.BUSY_FILE.knob})",
+        help=f"a file in which this VM's host says whether it is busy (default: {BUSY_FILE.knob})",
     )
 
 
@@ -33,7 +33,7 @@ def run(args: argparse.Namespace) -> int:
     flags = {
         settings.STATE_DIR.knob: args.state_dir,
         settings.INTERVAL.knob: args.interval,
-        settings.BUSY_FILE.knob: args.busy_file,
+        BUSY_FILE.knob: args.busy_file,
     }
     overrides = {knob: str(value) for knob, value in flags.items() if value}
     return 0 if serve(lambda: read_config(read_knobs() | overrides), args.count) else 1

@@ -12,6 +12,7 @@ from ownerfactor.cli.options import checked
 from ownerfactor.errors import OwnerFactorError
 from ownerfactor.install import dropins, setup
 from ownerfactor.settings import Setting
+from ownerfactor.sources.busy_file import BUSY_FILE
 
 OFF = "off"
 # Each option is its knob's name in lower case. One with no metavar is a switch.
@@ -26,7 +27,7 @@ _OPTIONS: tuple[tuple[Setting[Any], str | None], ...] = (
     (policies.DAYS, "DAYS"),
     (policies.EVICT_SURPLUS, None),
     (policies.LEARNED_CPUS, None),
-    (settings.BUSY_FILE, "FILE"),
+    (BUSY_FILE, "FILE"),
 )
 
 
@@ -103,7 +104,7 @@ def _knob_value(setting: Setting[Any], given: str | bool) -> str | None:
         return "true" if given else None
     if given == OFF:
         return None
-    if setting in (settings.STATE_DIR, settings.BUSY_FILE):
+    if setting in (settings.STATE_DIR, BUSY_FILE):
         return dropins.value_path(Path(given).absolute())
     return given
 

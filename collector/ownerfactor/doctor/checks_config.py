@@ -2,13 +2,14 @@
 
 import re
 
-from ownerfactor import policies, settings
+from ownerfactor import policies
 from ownerfactor.attributes.catalog import ATTRIBUTES
 from ownerfactor.condor import version as faults
 from ownerfactor.condor.version import OLDEST_CHECKED, installed_version
 from ownerfactor.doctor.checks import SETUP_EXECUTE, Finding, Host
 from ownerfactor.errors import OwnerFactorError
 from ownerfactor.install.overrides import overridden
+from ownerfactor.sources.busy_file import BUSY_FILE
 
 _MACHINE_RANK = re.compile(r"(\w+\.)*(STARTD_|SLOT\d+_|SLOT_TYPE_\d+_)?RANK")
 _NEW_SLOT_WORKAROUND = "START = ($(START)) || (DynamicSlot =?= true && KeyboardIdle < 0)"
@@ -26,7 +27,7 @@ def version(host: Host) -> Finding:
 
     late, new_slot = faults.CRON_LATE_IN_POLICY, faults.NEW_SLOT_NOT_IDLE
     if fixed := late.fixed_in(installed):
-        live = any(host.knobs.get(s.knob) for s in (policies.YIELD_LOAD, settings.BUSY_FILE))
+        live = any(host.knobs.get(s.knob) for s in (policies.YIELD_LOAD, BUSY_FILE))
         effect = "so jobs yield to the owner late" if live else "which no policy here depends on"
         return Finding(
             "fail" if live else "warn", f"in {name}, {late.harm}, {effect}", f"upgrade to {fixed}"

@@ -5,14 +5,15 @@ import time
 from ownerfactor import settings
 from ownerfactor.attributes.assess import stale_after
 from ownerfactor.doctor.checks import SETUP_EXECUTE, Finding, Host
-from ownerfactor.history.sampler_state import (
-    LIVE_AD,
-    SamplerState,
-    read_sampler_state,
-    sampler_running,
-)
+from ownerfactor.history.sampler_lock import sampler_running
+from ownerfactor.history.sampler_state import LIVE_AD, SamplerState, read_sampler_state
 from ownerfactor.install import dropins, service
+from ownerfactor.sources import SIGNALS, SOURCES
+from ownerfactor.sources.busy_file import BusySource
+from ownerfactor.sources.desk import DeskSource
+from ownerfactor.sources.load import LoadSource
 
+_CHECKED_APART = (DeskSource, LoadSource, BusySource)
 _NO_SAMPLE = Finding("skip", "there is no sample to go by")
 
 
@@ -32,9 +33,10 @@ def sampler(host: Host) -> Finding:
         return Finding(
             "fail", f"the sampler is stuck: its last sample was {age:.0f} s ago", "restart it"
         )
-    if host.feeds_the_startd and (fault := state.faults.get("startd")):
-        fix = "if startd-ad is ok, give the sampler's user READ access to the startd"
-        return Finding("warn", f"running, but with no slot state: {fault}", fix)
+    for source in SOURCES:
+        fault = state.faults.get(source.name)
+        if fault and host.feeds_the_startd and source not in _CHECKED_APART:
+            return Finding("warn", f"running, but blind to {source.name}: {fault}", source.advice)
     return Finding("ok", f"running, with a sample every {state.interval} s")
 
 
@@ -42,36 +44,34 @@ def input_signal(host: Host) -> Finding:
     if not (state := _last_sample(host)):
         return _NO_SAMPLE
     if not (signal := state.signals.get("input")):
-        return Finding("skip", f"switched off in {settings.SIGNALS.knob}")
+        return Finding("skip", f"switched off in {SIGNALS.knob}")
     # The vote would not do: typing this command is input, even where the desk cannot be seen.
     if not (blindness := state.faults.get("input")):
         return Finding("ok", f"input can be seen ({signal.detail})")
     return Finding(
         "warn" if "busy" in state.signals else "fail",  # A VM's host watches the keyboard.
         f"input detection is blind: {blindness}",
-        "use a desktop that tells logind when it is idle, or run condor_kbdd and set "
-        "SLOTS_CONNECTED_TO_KEYBOARD and SLOTS_CONNECTED_TO_CONSOLE to the number of slots; if "
-        f"nobody sits at this machine, set {settings.SIGNALS.knob} = load state busy",
+        DeskSource.advice,
     )
 
 
 def load_signal(host: Host) -> Finding:
     if not (state := _last_sample(host)):
         return _NO_SAMPLE
-    use_cgroup = "run HTCondor as the systemd service condor.service, with cgroup v2"
+    use_cgroup, method = LoadSource.advice, state.notes.get(LoadSource.name)
     if fault := state.faults.get("load"):
         return Finding(
             "fail",
             f"at the last sample, job load could not be told from owner load: {fault}",
             f"if this lasts, {use_cgroup}",
         )
-    if state.load_method == "process tree":
+    if method == "process tree":
         return Finding(
             "warn",
             "job load is told apart by process tree, so a job's orphans count as the owner",
             use_cgroup,
         )
-    if state.load_method == "cgroup":
+    if method == "cgroup":
         return Finding("ok", "job load is told from owner load by HTCondor's cgroup")
     if "startd" not in state.faults:
         return Finding(
@@ -88,8 +88,7 @@ def busy_signal(host: Host) -> Finding:
     if not (signal := state.signals.get("busy")):
         return Finding("skip", "there is no busy file")
     if signal.vote is None:
-        fix = "see that the host's script rewrites the file, and that the sampler can read it"
-        return Finding("fail", signal.detail, fix)
+        return Finding("fail", signal.detail, BusySource.advice)
     return Finding("ok", signal.detail)
 
 

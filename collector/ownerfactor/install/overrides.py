@@ -2,8 +2,9 @@
 
 from collections.abc import Iterator, Mapping
 
-from ownerfactor import policies, settings
+from ownerfactor import policies
 from ownerfactor.install import dropins
+from ownerfactor.sources.busy_file import BUSY_FILE
 
 _YIELDING = ("START", "WANT_SUSPEND", "SUSPEND", "CONTINUE", "PREEMPT")
 _EVICTING = ("PREEMPT", "STARTD_ATTRS", "STARTD_SLOT_ATTRS", "STARTD_PARTITIONABLE_SLOT_ATTRS")
@@ -21,7 +22,7 @@ _POLICIES = {
         "OwnerLoad",
         dict.fromkeys(_YIELDING, "OwnerLoad"),
     ),
-    settings.BUSY_FILE.knob: (
+    BUSY_FILE.knob: (
         "OwnerFactorYield",
         "OwnerHostBusy",
         dict.fromkeys(_YIELDING, "OwnerHostBusy"),

@@ -14,6 +14,7 @@ from ownerfactor.files import write_atomically
 from ownerfactor.install import account, dropins, service
 from ownerfactor.install.overrides import overridden
 from ownerfactor.programs import run_program
+from ownerfactor.sources.busy_file import BUSY_FILE
 
 
 class ExecutePlan(NamedTuple):
@@ -75,7 +76,7 @@ def install_execute(plan: ExecutePlan) -> Iterator[str]:
     yield _reconfigure()
     if not unit and dropins.MASTER_DAEMON in before:
         _restart_under_master()
-    busy_file = settings.BUSY_FILE.read(plan.knobs)
+    busy_file = BUSY_FILE.read(plan.knobs)
     if busy_file and account.complaint_as_condor("test", "-r", busy_file):
         yield f"No job will start until the user {account.USER} can read {busy_file}."
     if losses := overridden(read_knobs(), read_origins()):

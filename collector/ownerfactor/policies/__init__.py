@@ -4,10 +4,11 @@ import re
 from collections.abc import Callable, Mapping
 from typing import Any, TypeVar
 
-from ownerfactor import settings
+from ownerfactor import settings, sources
 from ownerfactor.attributes.assess import CRON_PERIOD as USUAL_CRON_PERIOD
 from ownerfactor.errors import OwnerFactorError
 from ownerfactor.settings import Setting, number, whole
+from ownerfactor.sources.busy_file import BUSY_FILE
 
 T = TypeVar("T")
 
@@ -113,7 +114,7 @@ KNOBS: tuple[Setting[Any], ...] = (*EXECUTE_KNOBS, RANK)
 
 def check_knobs(knobs: Mapping[str, str]) -> None:
     """Raise OwnerFactorError for a value, or a combination, that would not do what it says."""
-    every: tuple[Setting[Any], ...] = (*settings.ALL, *EXECUTE_KNOBS)
+    every: tuple[Setting[Any], ...] = (*settings.ALL, *sources.SETTINGS, *EXECUTE_KNOBS)
     for setting in every:
         setting.read(knobs)
     start, stop = START_LOAD.read(knobs) or 0, YIELD_LOAD.read(knobs)
@@ -123,9 +124,9 @@ def check_knobs(knobs: Mapping[str, str]) -> None:
         )
     if EVICT_SURPLUS.read(knobs) and DAY_CPUS.read(knobs) is None:
         raise OwnerFactorError(f"{EVICT_SURPLUS.knob} needs {DAY_CPUS.knob} (--day-cpus)")
-    if settings.BUSY_FILE.read(knobs) and "busy" not in settings.SIGNALS.read(knobs):
+    if BUSY_FILE.read(knobs) and "busy" not in sources.SIGNALS.read(knobs):
         raise OwnerFactorError(
-            f"{settings.BUSY_FILE.knob} is set, so {settings.SIGNALS.knob} must include busy"
+            f"{BUSY_FILE.knob} is set, so {sources.SIGNALS.knob} must include busy"
         )
     if DAY_CPUS.read(knobs) is not None or LEARNED_CPUS.read(knobs):
         _check_slots(knobs)

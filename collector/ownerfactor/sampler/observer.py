@@ -1,112 +1,90 @@
 """One look at the machine: every source is read, and the signals vote."""
 
-from collections.abc import Callable
-from typing import NamedTuple, TypeVar
+from collections import defaultdict
+from collections.abc import Mapping
+from contextlib import suppress
+from typing import NamedTuple
 
-import psutil
-
-from ownerfactor.condor.startd import Startd
 from ownerfactor.errors import Blind
 from ownerfactor.history.sampler_state import Signal
 from ownerfactor.levels import Levels
 from ownerfactor.machine import Machine
-from ownerfactor.settings import SIGNAL_NAMES
-from ownerfactor.sources.busy_file import BusyFile, Host
-from ownerfactor.sources.config import Config
-from ownerfactor.sources.input import desk_input, terminal_input
-from ownerfactor.sources.load import Load, LoadSource
-from ownerfactor.sources.slots import idle_times, owner_state, slot_levels
-
-T = TypeVar("T")
-
-SOURCES = ("startd", "load", "busy", "input", "terminals", "memory")
+from ownerfactor.sources import SIGNALS, SOURCES
+from ownerfactor.sources.source import Reading, Source
+from ownerfactor.sources.surroundings import Surroundings
 
 
 class Observation(NamedTuple):
     levels: Levels
     signals: dict[str, Signal]
     faults: dict[str, str]  # by source
-    load_method: str
+    notes: dict[str, str]  # by source
 
 
 class Observer:
-    def __init__(self, machine: Machine, config: Config) -> None:
-        self._machine = machine
-        self._config = config
-        self._startd = Startd(config.startd_address_file)
-        self._load = LoadSource(machine, config)
-        self._busy_file = BusyFile(
-            machine, config.busy_file, config.busy_max_age, config.load_threshold
-        )
-        _attempt({}, "load", self._load.read)  # the first reading only sets the meters
+    def __init__(
+        self, machine: Machine, knobs: Mapping[str, str], notes: Mapping[str, str] = {}
+    ) -> None:
+        self._signals = SIGNALS.read(knobs)
+        self._around = Surroundings(machine, knobs)
+        self._sources = [
+            kind(self._around) for kind in SOURCES if kind.is_wanted(knobs, self._signals)
+        ]
+        for source in self._sources:
+            source.note = notes.get(source.name, "")
+            with suppress(Exception):  # The first read will say what is wrong.
+                source.open()
 
     def observe(self) -> Observation:
-        config = self._config
-        faults: dict[str, str] = {}
-        load = _attempt(faults, "load", self._load.read)
-        slots = _attempt(faults, "startd", self._startd.slots) or []
-        memory = _attempt(faults, "memory", self._memory_mib)
-        host = _attempt(faults, "busy", self._busy_file.read) if "busy" in config.signals else None
-
-        votes: dict[str, Signal | None] = {
-            "load": load and _load_signal(load, config.load_threshold),
-            "busy": host and _host_signal(host),
-        }
-        if "input" in config.signals:
-            within = self._machine, config.input_seconds
-            idle = idle_times(slots, config.longest_real_idle)
-            desk = _attempt(faults, "input", lambda: desk_input(*within, idle))
-            users = self._load.job_users
-            typing = _attempt(faults, "terminals", lambda: terminal_input(*within, users))
-            votes["input"] = typing or desk
-        votes["state"] = (
-            owner_state(slots, config.has_owner_policy) if slots else Signal(None, faults["startd"])
+        self._around.look_again()
+        readings: dict[Source, Reading] = {}
+        faults: dict[Source, str] = {}
+        for source in self._sources:
+            try:
+                readings[source] = source.read()
+            except Blind as reason:
+                faults[source] = str(reason)
+            except Exception as error:  # One failing source, however it fails, costs no other.
+                faults[source] = f"{type(error).__name__}: {error}"
+        signals = self._vote(readings, faults)
+        presence = _presence(signals, may_be_free=not any(source.essential for source in faults))
+        return Observation(
+            Levels(**{presence: 1.0}, **_measurements(readings, faults)),
+            signals,
+            {source.name: why for source, why in faults.items()},
+            {source.name: source.note for source in self._sources if source.note},
         )
-        signals = {
-            name: votes[name] or Signal(None, faults[name])
-            for name in SIGNAL_NAMES
-            if name in config.signals
-        }
 
-        levels = {_presence(signals): 1.0, **(slot_levels(slots) if slots else {})}
-        if load and "busy" not in faults:  # a guest's own load says little without its host's
-            owner_load = load.owner + (host.load or 0 if host else 0)
-            levels |= {"load_seen": 1.0, "owner_load": owner_load}
-            levels |= {"condor_load": load.condor, "cores": float(load.cores)}
-        if memory is not None:
-            levels |= {"memory_seen": 1.0, "memory_mib": memory}
-        return Observation(Levels(**levels), signals, faults, load.method if load else "")
+    def close(self) -> None:
+        for source in self._sources:
+            source.close()
 
-    def _memory_mib(self) -> float:
-        psutil.PROCFS_PATH = str(self._machine.proc)
-        return float(psutil.virtual_memory().available >> 20)
+    def _vote(
+        self, readings: Mapping[Source, Reading], faults: Mapping[Source, str]
+    ) -> dict[str, Signal]:
+        """A signal says what its first source does, unless another one sees the owner."""
+        signals: dict[str, Signal] = {}
+        for source in self._sources:
+            vote = Signal(None, faults[source]) if source in faults else readings[source].vote
+            counts = vote and (vote.vote or source.signal not in signals)
+            if vote and counts and source.signal in self._signals:
+                signals[source.signal] = vote
+        return signals
 
 
-def _attempt(faults: dict[str, str], source: str, read: Callable[[], T]) -> T | None:
-    """One failing source, however it fails, costs no other reading."""
-    try:
-        return read()
-    except Blind as reason:
-        faults[source] = str(reason)
-    except Exception as error:
-        faults[source] = f"{type(error).__name__}: {error}"
-    return None
+def _presence(signals: Mapping[str, Signal], may_be_free: bool) -> str:
+    votes = [signal.vote for signal in signals.values()]
+    return "owner" if True in votes else "free" if False in votes and may_be_free else "unknown"
 
 
-def _presence(signals: dict[str, Signal]) -> str:
-    votes = {name: signal.vote for name, signal in signals.items()}
-    if True in votes.values():
-        return "owner"
-    # Inside a VM, no other signal can see the host's owner.
-    return "free" if False in votes.values() and votes.get("busy", False) is False else "unknown"
-
-
-def _load_signal(load: Load, threshold: float) -> Signal:
-    present = load.owner > threshold
-    apart = f", with HTCondor's told apart by its {load.method}" if load.method else ""
-    side = "over" if present else "at most"
-    return Signal(present, f"owner load is {side} {threshold:g} cores{apart}")
-
-
-def _host_signal(host: Host) -> Signal:
-    return Signal(host.busy, f"the host says that it is {'busy' if host.busy else 'idle'}")
+def _measurements(
+    readings: Mapping[Source, Reading], faults: Mapping[Source, str]
+) -> dict[str, float]:
+    """A sum with a part missing, such as a guest's load without its host's, is left out."""
+    incomplete = {source.measures for source in faults}
+    levels: dict[str, float] = defaultdict(float)
+    for source, reading in readings.items():
+        if source.measures not in incomplete:
+            for column, level in reading.levels.items():
+                levels[column] += level
+    return levels

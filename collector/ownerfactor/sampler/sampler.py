@@ -11,11 +11,17 @@ from ownerfactor.errors import OwnerFactorError
 from ownerfactor.faults import FaultLog
 from ownerfactor.files import overwrite
 from ownerfactor.history.recorder import Recorder
-from ownerfactor.history.sampler_state import LIVE_AD, SamplerState, write_sampler_state
+from ownerfactor.history.sampler_state import (
+    LIVE_AD,
+    SamplerState,
+    read_sampler_state,
+    write_sampler_state,
+)
 from ownerfactor.machine import Machine
 from ownerfactor.sampler.backlog import Backlog
-from ownerfactor.sampler.observer import SOURCES, Observation, Observer
-from ownerfactor.sources.config import Config
+from ownerfactor.sampler.config import Config
+from ownerfactor.sampler.observer import Observation, Observer
+from ownerfactor.sources import SOURCES
 
 log = logging.getLogger("ownerfactor")
 
@@ -28,7 +34,7 @@ class Sampler:
         self.samples = 0
         self._machine = machine
         self._state_dir = Path(config.state_dir).absolute()
-        self._observer = Observer(machine, config)
+        self._observer = self._open_observer()
         self._backlog = Backlog(machine.now())
         self._recorder = Recorder(self._state_dir)
         self._fault_log = FaultLog(lambda: machine.now().uptime)
@@ -36,7 +42,9 @@ class Sampler:
 
     def reconfigure(self, config: Config) -> None:
         if config != self.config:
-            self.config, self._observer = config, Observer(self._machine, config)
+            self._observer.close()
+            self.config = config
+            self._observer = self._open_observer()
 
     def sample(self) -> None:
         seen = self._observer.observe()
@@ -44,22 +52,27 @@ class Sampler:
         self.samples += 1
         self._backlog.add(seen.levels, now, self.config.interval)
         for source in SOURCES:
-            self._report(source, seen.faults.get(source))
+            self._report(source.name, seen.faults.get(source.name))
         # First, so that the file system commits this together with the journal.
         with self._storing("live values"):
             self._publish(seen, int(now.wall))
         self._record(closing=False)
         with self._storing("sampler state"):
             faults = seen.faults | self._storage_faults
-            state = SamplerState(self.config.interval, seen.signals, faults, seen.load_method)
+            state = SamplerState(self.config.interval, seen.signals, faults, seen.notes)
             write_sampler_state(self._state_dir, state)
 
     def close(self) -> bool:
         """False if samples could not be saved."""
+        self._observer.close()
         self._record(closing=True)
         if lost := sum(span.seconds for span in self._backlog.waiting):
             log.error("the last %d s could not be saved: %s", lost, self._storage_faults["history"])
         return not lost
+
+    def _open_observer(self) -> Observer:
+        last = read_sampler_state(self._state_dir)
+        return Observer(self._machine, self.config.knobs, last.notes if last else {})
 
     def _publish(self, seen: Observation, now: int) -> None:
         # The collector's copy must outlast the cron's delay and the startd's next update.

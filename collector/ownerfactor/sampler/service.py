@@ -9,10 +9,10 @@ from pathlib import Path
 import schedule
 
 from ownerfactor.errors import OwnerFactorError
-from ownerfactor.history.sampler_state import only_sampler
+from ownerfactor.history.sampler_lock import only_sampler
 from ownerfactor.machine import Machine
+from ownerfactor.sampler.config import Config
 from ownerfactor.sampler.sampler import Sampler
-from ownerfactor.sources.config import Config
 
 log = logging.getLogger("ownerfactor")
 

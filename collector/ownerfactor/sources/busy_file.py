@@ -9,12 +9,26 @@ import re
 import stat
 import threading
 import time
+from collections.abc import Mapping
 from queue import Empty, SimpleQueue
 from typing import NamedTuple
 
 from ownerfactor.errors import Blind
+from ownerfactor.history.sampler_state import Signal
 from ownerfactor.machine import Machine
+from ownerfactor.settings import Setting, whole
+from ownerfactor.sources.load import LOAD_THRESHOLD
+from ownerfactor.sources.source import Reading, Source
 
+BUSY_FILE = Setting(
+    "OWNERFACTOR_BUSY_FILE", "", str, "A file in which a VM's host says whether it is busy."
+)
+BUSY_MAX_AGE = Setting(
+    "OWNERFACTOR_BUSY_MAX_AGE",
+    "180",
+    whole(1, 86400),
+    "The busy file is stale after this many seconds without a rewrite.",
+)
 LARGEST_BYTES = 256
 MOST_CORES = 4096
 _WORDS = dict.fromkeys(("1", "true", "yes", "busy"), True)
@@ -26,7 +40,30 @@ _SETTLING_SECONDS = 0.3
 _TIMEOUT = 3
 
 
-class Host(NamedTuple):
+class BusySource(Source):
+    name = "busy"
+    advice = "see that the host's script rewrites the file, and that the sampler can read it"
+    settings = (BUSY_FILE, BUSY_MAX_AGE)
+    signal = "busy"
+    measures = "load_seen"
+    essential = True  # Inside a VM, no other source can see the host's owner.
+
+    @classmethod
+    def is_wanted(cls, knobs: Mapping[str, str], signals: frozenset[str]) -> bool:
+        return cls.signal in signals and bool(BUSY_FILE.read(knobs))
+
+    def open(self) -> None:
+        knobs = self.around.knobs
+        limits = BUSY_MAX_AGE.read(knobs), LOAD_THRESHOLD.read(knobs)
+        self._file = BusyFile(self.around.machine, BUSY_FILE.read(knobs), *limits)
+
+    def read(self) -> Reading:
+        busy, load = self._file.read()
+        vote = Signal(busy, f"the host says that it is {'busy' if busy else 'idle'}")
+        return Reading({"owner_load": load or 0}, vote)
+
+
+class HostReport(NamedTuple):
     busy: bool
     load: float | None
 
@@ -36,13 +73,13 @@ class _Content(NamedTuple):
     modified: float
 
 
-def parse(data: bytes, threshold: float) -> Host | None:
+def parse(data: bytes, threshold: float) -> HostReport | None:
     """None if this may be the start of a text that is still being written."""
     text = data.translate(None, _MARKS_AND_PADDING).decode("latin-1").strip(" \t\r\n\"'").lower()
     if text in _WORDS:
-        return Host(_WORDS[text], None)
+        return HostReport(_WORDS[text], None)
     if _NUMBER.fullmatch(text) and (load := float(text.replace(",", "."))) <= MOST_CORES:
-        return Host(load > threshold, load)
+        return HostReport(load > threshold, load)
     if any(word.startswith(text) for word in _WORDS) or re.fullmatch(r"\d+[.,]", text):
         return None
     raise Blind("the busy file holds neither a yes or no nor a number of cores")
@@ -55,11 +92,11 @@ class BusyFile:
         self._max_age = max_age
         self._threshold = threshold
         self._content: _Content | None = None
-        self._host: Host | None = None
+        self._host: HostReport | None = None
         self._written = 0.0  # in our uptime
         self._reader: threading.Thread | None = None
 
-    def read(self) -> Host:
+    def read(self) -> HostReport:
         content = self._fetch()
         host = parse(content.data, self._threshold)
         if self._host and (host is None or host.busy != self._host.busy):

@@ -6,17 +6,18 @@ from typing import NamedTuple
 import psutil
 
 from ownerfactor.errors import Blind
-from ownerfactor.machine import Machine
+from ownerfactor.history.sampler_state import Signal
+from ownerfactor.settings import Setting, number
 from ownerfactor.sources import cgroups, process_tree
-from ownerfactor.sources.config import Config
 from ownerfactor.sources.process_tree import Process
+from ownerfactor.sources.source import Reading, Source
 
-
-class Load(NamedTuple):
-    owner: float
-    condor: float
-    cores: int
-    method: str  # how HTCondor's share was told apart
+LOAD_THRESHOLD = Setting(
+    "OWNERFACTOR_LOAD_THRESHOLD",
+    "0.5",
+    number(0, 4096),
+    "The owner is present while using more than this many cores.",
+)
 
 
 class _Meters(NamedTuple):
@@ -29,16 +30,23 @@ class _Meters(NamedTuple):
     own_is_in_groups: bool
 
 
-class LoadSource:
-    def __init__(self, machine: Machine, config: Config) -> None:
-        self._machine = machine
-        self._address_files = (config.master_address_file, config.startd_address_file)
-        self._cgroups = cgroups.Cgroups(machine, config.base_cgroup, config.docker)
-        self._master: Process | None = None
-        self._searched_for: object = None
-        self._last: _Meters | None = None
+class LoadSource(Source):
+    """Its note says how HTCondor's share was told apart: "cgroup" or "process tree"."""
 
-    def read(self) -> Load:
+    name = "load"
+    advice = "run HTCondor as the systemd service condor.service, with cgroup v2"
+    settings = (LOAD_THRESHOLD,)
+    signal = "load"
+    measures = "load_seen"
+
+    def open(self) -> None:
+        knobs = self.around.knobs
+        base_cgroup, docker = knobs.get("BASE_CGROUP", "").strip("/"), knobs.get("DOCKER", "")
+        self._cgroups = cgroups.Cgroups(self.around.machine, base_cgroup, docker)
+        self._last: _Meters | None = None
+        self._last = self._read_meters()
+
+    def read(self) -> Reading:
         """The mean since the last call."""
         before, self._last = self._last, None
         after = self._last = self._read_meters()
@@ -51,32 +59,31 @@ class LoadSource:
         owner = after.busy - before.busy - condor - own
         if owner < -0.2 * (elapsed + 1) - 0.1 * condor:  # more than counting in ticks explains
             raise Blind("HTCondor's CPU time exceeds the machine's")
-        method = "process tree" if after.family else "cgroup" if after.groups else ""
-        return Load(max(owner, 0) / elapsed, max(condor, 0) / elapsed, after.cores, method)
+        self.note = "process tree" if after.family else "cgroup" if after.groups else ""
+        owner, condor = max(owner, 0) / elapsed, max(condor, 0) / elapsed
+        levels = {"owner_load": owner, "condor_load": condor, "cores": after.cores}
+        return Reading({"load_seen": 1.0, **levels}, self._vote(owner))
 
-    def job_users(self) -> set[int | None]:
-        """The users that HTCondor's processes run as, root and condor included."""
-        proc = self._machine.proc
-        family = process_tree.family(proc, self._master.pid) if self._master else ()
-        return {process_tree.real_uid(proc, process.pid) for process in family}
+    def _vote(self, owner: float) -> Signal:
+        threshold = LOAD_THRESHOLD.read(self.around.knobs)
+        apart = f", with HTCondor's told apart by its {self.note}" if self.note else ""
+        side = "over" if owner > threshold else "at most"
+        return Signal(owner > threshold, f"owner load is {side} {threshold:g} cores{apart}")
 
     def _read_meters(self) -> _Meters:
-        proc = self._machine.proc
-        self._follow_master()
-        service = self._cgroups.service_of(self._master.pid) if self._master else None
+        proc, master = self.around.machine.proc, self.around.master
+        service = self._cgroups.service_of(pid) if (pid := master.pid()) else None
         docker_jobs = self._cgroups.of_docker_jobs()
         groups = self._cgroups.of_service(service or cgroups.USUAL_SERVICE)
-        family: list[Process] = []
-        if not groups:
-            if process_tree.hides_other_users(proc) and any(self._address_stamps()):
-                raise Blind("/proc hides other users' processes, and HTCondor has no cgroup")
-            family = list(process_tree.family(proc, self._master.pid)) if self._master else []
+        if not groups and process_tree.hides_other_users(proc) and any(master.address_stamps()):
+            raise Blind("/proc hides other users' processes, and HTCondor has no cgroup")
+        family = [] if groups else master.family()
         psutil.PROCFS_PATH = str(proc)
         cpus = psutil.cpu_times(percpu=True)
         # Steal and iowait are nobody's work here, and guest time is already in user and nice.
         busy = sum(cpu.user + cpu.nice + cpu.system + cpu.irq + cpu.softirq for cpu in cpus)
         return _Meters(
-            time=self._machine.now().awake,
+            time=self.around.machine.now().awake,
             cores=len(cpus),
             busy=busy,
             own=sum(os.times()[:4]),
@@ -84,19 +91,3 @@ class LoadSource:
             family=family,
             own_is_in_groups=bool(groups and self._cgroups.service_of(os.getpid())),
         )
-
-    def _follow_master(self) -> None:
-        """Search all processes only when the master is gone and a daemon has started since."""
-        proc = self._machine.proc
-        now = self._master and process_tree.read_process(proc, self._master.pid)
-        if now and self._master and now.born == self._master.born:
-            return
-        self._master = None
-        circumstances = self._address_stamps(), process_tree.hides_other_users(proc)
-        if circumstances != self._searched_for:
-            self._master, self._searched_for = process_tree.find_master(proc), circumstances
-
-    def _address_stamps(self) -> list[int]:
-        return [
-            os.stat(path).st_mtime_ns if os.path.exists(path) else 0 for path in self._address_files
-        ]

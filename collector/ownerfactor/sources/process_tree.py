@@ -76,6 +76,38 @@ def family(proc: Path, pid: int) -> Iterator[Process]:
                     waiting += map(int, file.read().split())
 
 
+class Master:
+    """Keeps track of condor_master."""
+
+    def __init__(self, proc: Path, address_files: list[str]) -> None:
+        self._proc = proc
+        self._address_files = address_files
+        self._process: Process | None = None
+        self._searched_for: object = None
+
+    def pid(self) -> int | None:
+        """Searches all processes only when the master is gone and a daemon has started since."""
+        now = self._process and read_process(self._proc, self._process.pid)
+        if not (now and self._process and now.born == self._process.born):
+            self._process = None
+            circumstances = self.address_stamps(), hides_other_users(self._proc)
+            if circumstances != self._searched_for:
+                self._process, self._searched_for = find_master(self._proc), circumstances
+        return self._process.pid if self._process else None
+
+    def family(self) -> list[Process]:
+        return list(family(self._proc, pid)) if (pid := self.pid()) else []
+
+    def users(self) -> set[int | None]:
+        """Whom HTCondor's processes run as, root and condor included."""
+        return {real_uid(self._proc, process.pid) for process in self.family()}
+
+    def address_stamps(self) -> list[int]:
+        return [
+            os.stat(path).st_mtime_ns if os.path.exists(path) else 0 for path in self._address_files
+        ]
+
+
 def seconds_between(before: list[Process], after: list[Process]) -> float:
     """The CPU that a family used between two walks. A reaped child's moves up to its parent."""
     earlier = {(process.pid, process.born): process for process in before}

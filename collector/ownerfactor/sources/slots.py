@@ -3,12 +3,27 @@
 from collections import defaultdict
 
 from ownerfactor.condor.startd import Slot
+from ownerfactor.errors import Blind
 from ownerfactor.history.sampler_state import Signal
 from ownerfactor.levels import Levels
+from ownerfactor.sources.source import Reading, Source
 
 # Slots pass through Owner at startup and when a claim ends, with nobody there.
 _PASSING_SECONDS = 10
 _CLAIMED = {"Busy": "slot_busy", "Retiring": "slot_busy", "Suspended": "slot_suspended"}
+
+
+class SlotSource(Source):
+    name = "startd"
+    advice = "if startd-ad is ok, give the sampler's user READ access to the startd"
+    signal = "state"
+    measures = "slots_seen"
+
+    def read(self) -> Reading:
+        if isinstance(slots := self.around.slots, Blind):
+            raise slots
+        has_owner_policy = self.around.knobs.get("IS_OWNER", "").strip("() ").lower() != "false"
+        return Reading(slot_levels(slots), _owner_state(slots, has_owner_policy))
 
 
 def slot_levels(slots: list[Slot]) -> dict[str, float]:
@@ -28,12 +43,7 @@ def slot_levels(slots: list[Slot]) -> dict[str, float]:
     }
 
 
-def idle_times(slots: list[Slot], longest_real: float) -> list[float]:
-    times = (idle for slot in slots for idle in (slot.keyboard_idle, slot.console_idle))
-    return [idle for idle in times if idle is not None and idle < longest_real]
-
-
-def owner_state(slots: list[Slot], has_owner_policy: bool) -> Signal:
+def _owner_state(slots: list[Slot], has_owner_policy: bool) -> Signal:
     if not has_owner_policy:
         return Signal(None, "IS_OWNER is false, so the startd never reports an owner")
     # A new dynamic slot fails most policies, for lack of idle times.
