@@ -4,6 +4,7 @@ import pytest
 
 from ownerfactor.levels import FREE, OWNER
 from tests.daemons.steps import (
+    CYCLES,
     EVERY_DAY,
     give_history,
     hours_from_now,
@@ -198,3 +199,16 @@ def test_all_the_policies_work_together_on_top_of_the_desktop_policy(pool):
         go()
         wait_for(lambda: running(pool) == jobs, "the same jobs to resume")
     stays_running(pool, *jobs, seconds=1)
+
+
+def test_a_job_that_the_site_forbids_does_not_slip_onto_a_reused_claim(pool):
+    Owner(pool, cores=1)
+    # The new slot has no idle time until the startd next polls.
+    pool.configure("use POLICY:DESKTOP\nPOLLING_INTERVAL = 30\nUPDATE_INTERVAL = 300")
+    pool.configure('START = ($(START)) && (TARGET.Project =!= "banned")')
+    set_up(pool)
+    pool.start()
+    (banned,) = pool.submit('+Project = "banned"')
+    pool.submit(script="touch /home/alice/allowed")
+    wait_for(lambda: pool.box.exists("/home/alice/allowed"), "the allowed job to run")
+    stays(lambda: pool.state(banned) == "idle", "the banned job waits", CYCLES)

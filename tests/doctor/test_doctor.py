@@ -170,6 +170,7 @@ def test_a_broken_configuration_fails_with_htcondors_words(fake_tool, capsys):
     assert len(lines) == 1 + len(CHECKS)
 
 
+NEW_SLOT = "DynamicSlot =?= true && KeyboardIdle < 0"
 YIELDING = {"OWNERFACTOR_YIELD_LOAD": "4"}
 KEYBOARD = {"START": "KeyboardIdle > 900"}
 
@@ -181,6 +182,8 @@ KEYBOARD = {"START": "KeyboardIdle > 900"}
         ("23.9.6", YIELDING, "ok", ""),
         ("23.9.6", KEYBOARD, "fail", "upgrade to 23.10.19"),
         ("23.9.6", KEYBOARD | {"NUM_SLOTS_TYPE_1": "4"}, "ok", ""),
+        ("23.9.6", {"START": f"(KeyboardIdle > 900 || {NEW_SLOT}) && Mine"}, "ok", ""),
+        ("23.9.6", {"START": f"(KeyboardIdle > 900 && Mine) || ({NEW_SLOT})"}, "fail", "run sudo"),
         ("23.10.19", KEYBOARD, "ok", ""),
         ("24.0.1", KEYBOARD, "fail", "upgrade to 24.0.2"),
         ("24.0.17", YIELDING, "ok", ""),

@@ -12,7 +12,8 @@ from ownerfactor.install.overrides import overridden
 from ownerfactor.sources.busy_file import BUSY_FILE
 
 _MACHINE_RANK = re.compile(r"(\w+\.)*(STARTD_|SLOT\d+_|SLOT_TYPE_\d+_)?RANK")
-_NEW_SLOT_WORKAROUND = "START = ($(START)) || (DynamicSlot =?= true && KeyboardIdle < 0)"
+_NEW_SLOT = "DynamicSlot =?= true && KeyboardIdle < 0"
+_NEW_SLOT_WORKAROUND = f"for `KeyboardIdle > N` in START write `(KeyboardIdle > N || {_NEW_SLOT})`"
 WHY_NOT_MACHINE_RANK = "so running jobs are evicted whenever it rises"
 MACHINE_RANK_FIX = "and let `sudo ownerfactor setup manager` on the central manager do the ranking"
 
@@ -32,11 +33,20 @@ def version(host: Host) -> Finding:
         return Finding(
             "fail" if live else "warn", f"in {name}, {late.harm}, {effect}", f"upgrade to {fixed}"
         )
+    if new_slot.fixed_in(installed) and f")||({_NEW_SLOT})".replace(" ", "").upper() in _start(
+        host
+    ):
+        return Finding(
+            "fail",
+            "START lets any job into a new dynamic slot, even one that it otherwise refuses",
+            f"run {SETUP_EXECUTE}; if the clause `|| ({_NEW_SLOT})` is your own, delete it, and "
+            f"{_NEW_SLOT_WORKAROUND}",
+        )
     if (fixed := new_slot.fixed_in(installed)) and _refuses_new_slots(host):
         return Finding(
             "fail",
             f"in {name}, {new_slot.harm}, so this START lets no job in",
-            f"upgrade to {fixed}, or add after your policy: {_NEW_SLOT_WORKAROUND}",
+            f"upgrade to {fixed}, or {_NEW_SLOT_WORKAROUND}",
         )
     if new_slot.fixed_in(installed) or faults.CRON_NOT_PUSHED.fixed_in(installed):
         return Finding("ok", f"{name}; its known faults are worked around or do not apply")
@@ -85,13 +95,15 @@ def _with_published_values(host: Host, expression: str) -> str:
     return expression
 
 
+def _start(host: Host) -> str:
+    """With all that it depends on, in upper case and with no spaces."""
+    return _with_published_values(host, host.knobs.get("START", "")).upper().replace(" ", "")
+
+
 def _refuses_new_slots(host: Host) -> bool:
-    start = _with_published_values(host, host.knobs.get("START", ""))
-    return (
-        _has_partitionable_slot(host)
-        and "KEYBOARDIDLE" in _names_in(start)
-        and "DYNAMICSLOT=?=TRUE&&KEYBOARDIDLE<0" not in "".join(start.upper().split())
-    )
+    start = _start(host)
+    tests_keyboard = "KEYBOARDIDLE" in _names_in(start) and "KEYBOARDIDLE<0" not in start
+    return tests_keyboard and _has_partitionable_slot(host)
 
 
 def _has_partitionable_slot(host: Host) -> bool:
