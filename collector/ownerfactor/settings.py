@@ -1,28 +1,37 @@
 """What a setting is, and those that belong to no one source or policy."""
 
 from collections.abc import Callable, Mapping
-from typing import Generic, TypeVar
+from typing import Any, Generic, TypeVar
 
 from ownerfactor.errors import OwnerFactorError
 
 T = TypeVar("T")
 
 
+class BadSetting(OwnerFactorError):
+    def __init__(self, knob: str, complaint: str) -> None:
+        super().__init__(f"{knob} {complaint}")
+        self.knob = knob
+
+
 class Setting(Generic[T]):
     """A knob in HTCondor's configuration. `parse` raises ValueError saying what it wants."""
 
-    def __init__(self, knob: str, default: str, parse: Callable[[str], T], meaning: str) -> None:
+    def __init__(
+        self, knob: str, default: str, parse: Callable[[str], T], meaning: str, metavar: str = ""
+    ) -> None:
         self.knob = knob
         self.default = default
         self.parse = parse
         self.meaning = meaning
+        self.metavar = metavar  # what stands for its value, where it is an option
 
     def read(self, knobs: Mapping[str, str]) -> T:
         text = knobs.get(self.knob) or self.default
         try:
             return self.parse(text)
         except ValueError as wanted:
-            raise OwnerFactorError(f"{self.knob} is {text!r}, but must be {wanted}") from None
+            raise BadSetting(self.knob, f"is {text!r}, but must be {wanted}") from None
 
 
 def number(low: float, high: float) -> Callable[[str], float]:
@@ -46,16 +55,40 @@ def whole(low: int, high: int) -> Callable[[str], int]:
     return parse
 
 
+def optional(parse: Callable[[str], T]) -> Callable[[str], T | None]:
+    def parse_unless_empty(text: str) -> T | None:
+        # Python also reads 1_0 and other scripts' digits, which a ClassAd would misread.
+        return parse(text if text.isascii() and "_" not in text else "?") if text else None
+
+    return parse_unless_empty
+
+
+def switch(text: str) -> bool:
+    if text.lower() not in ("true", "false"):
+        raise ValueError("true or false")
+    return text.lower() == "true"
+
+
 STATE_DIR = Setting(
-    "OWNERFACTOR_STATE_DIR", "/var/lib/ownerfactor", str, "The directory that holds the history."
+    "OWNERFACTOR_STATE_DIR",
+    "/var/lib/ownerfactor",
+    str,
+    "The directory that holds the history.",
+    metavar="DIR",
 )
 INTERVAL = Setting(
-    "OWNERFACTOR_INTERVAL", "60", whole(1, 300), "Seconds between samples, 1 to 300."
+    "OWNERFACTOR_INTERVAL", "60", whole(1, 300), "Seconds between samples, 1 to 300.", metavar="S"
 )
 LOG_FILE = Setting(
     "OWNERFACTOR_LOG_FILE", "", str, "Where the sampler logs, in place of standard error."
 )
-ALL = (STATE_DIR, INTERVAL, LOG_FILE)
+CRON_PERIOD = Setting(
+    "OWNERFACTOR_CRON_PERIOD",
+    "300",
+    whole(1, 3600),
+    "Seconds between updates of the score and the forecast.",
+)
+ALL: tuple[Setting[Any], ...] = (STATE_DIR, INTERVAL, LOG_FILE, CRON_PERIOD)
 
 # HTCondor's own knob, which says how long the collector's copy of a value must last.
 USUAL_UPDATE_INTERVAL = 300

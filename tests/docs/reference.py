@@ -6,9 +6,11 @@ from pathlib import Path
 
 from ownerfactor.cron import options as cron
 
-from ownerfactor import cli, policies, settings, sources
+from ownerfactor import cli
 from ownerfactor.attributes.catalog import ATTRIBUTES
+from ownerfactor.install import ROLES
 
+SETTINGS = dict.fromkeys(setting for role in ROLES.values() for setting in role.settings)
 PAGE = Path(__file__).parents[2] / "docs/reference.md"
 
 
@@ -31,10 +33,7 @@ def attributes():
 
 
 def knobs():
-    rows = [
-        (f"`{s.knob}`", f"`{s.default}`" if s.default else "none", s.meaning)
-        for s in (*settings.ALL, *sources.SETTINGS, *policies.KNOBS)
-    ]
+    rows = [(f"`{s.knob}`", f"`{s.default}`" if s.default else "none", s.meaning) for s in SETTINGS]
     return table(("Knob", "Default", "Meaning"), rows)
 
 

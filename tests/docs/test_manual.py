@@ -6,14 +6,13 @@ from pathlib import Path
 
 import pytest
 
-from ownerfactor import policies, settings, sources
 from ownerfactor.attributes.catalog import ATTRIBUTES
 from tests.docs import reference
 
 CHECKOUT = Path(__file__).parents[2]
 README = CHECKOUT / "README.md"
 PAGES = sorted(CHECKOUT.glob("docs/*.md"))
-KNOBS = {setting.knob for setting in (*settings.ALL, *sources.SETTINGS, *policies.KNOBS)}
+KNOBS = {setting.knob for setting in reference.SETTINGS}
 
 every_page = pytest.mark.parametrize("page", [README, *PAGES], ids=lambda page: page.name)
 

@@ -13,7 +13,7 @@ from ownerfactor.history.reader import History, read_history
 from ownerfactor.history.sampler_state import read_sampler_state
 from ownerfactor.levels import DAY, HOUR, MINUTE
 
-CRON_PERIOD = 5 * MINUTE
+CRON_PERIOD = settings.CRON_PERIOD.read({})
 LEARNING_DAYS = 7
 FORECAST_CACHE = "forecast.cache"
 

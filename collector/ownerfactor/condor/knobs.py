@@ -4,10 +4,11 @@ from ownerfactor.errors import ProgramMissing
 from ownerfactor.programs import run_program
 
 
-def read_knobs(subsystem: str = "STARTD") -> dict[str, str]:
-    """Every knob as that daemon sees it, expanded, by upper-case name. Empty with no HTCondor."""
+def read_knobs(subsystem: str = "STARTD", expanded: bool = True) -> dict[str, str]:
+    """Every knob as that daemon sees it, by upper-case name. Empty with no HTCondor."""
+    expand = ["-expand"] if expanded else []
     try:
-        dump = run_program("condor_config_val", "-subsystem", subsystem, "-expand", "-dump", ".")
+        dump = run_program("condor_config_val", "-subsystem", subsystem, *expand, "-dump", ".")
     except ProgramMissing:
         return {}
     lines = (line.partition(" =") for line in dump.splitlines() if not line.startswith("#"))

@@ -2,14 +2,14 @@
 
 import re
 
-from ownerfactor import policies
 from ownerfactor.attributes.catalog import ATTRIBUTES
 from ownerfactor.condor import version as faults
 from ownerfactor.condor.version import OLDEST_CHECKED, installed_version
 from ownerfactor.doctor.checks import SETUP_EXECUTE, Finding, Host
-from ownerfactor.errors import OwnerFactorError
-from ownerfactor.install.overrides import overridden
-from ownerfactor.sources.busy_file import BUSY_FILE
+from ownerfactor.install import overrides
+from ownerfactor.install.execute import check_knobs
+from ownerfactor.policies import POLICIES
+from ownerfactor.settings import BadSetting
 
 _MACHINE_RANK = re.compile(r"(\w+\.)*(STARTD_|SLOT\d+_|SLOT_TYPE_\d+_)?RANK")
 _NEW_SLOT = "DynamicSlot =?= true && KeyboardIdle < 0"
@@ -28,7 +28,7 @@ def version(host: Host) -> Finding:
 
     late, new_slot = faults.CRON_LATE_IN_POLICY, faults.NEW_SLOT_NOT_IDLE
     if fixed := late.fixed_in(installed):
-        live = any(host.knobs.get(s.knob) for s in (policies.YIELD_LOAD, BUSY_FILE))
+        live = any(policy.follows_live_values and policy.is_on(host.knobs) for policy in POLICIES)
         effect = "so jobs yield to the owner late" if live else "which no policy here depends on"
         return Finding(
             "fail" if live else "warn", f"in {name}, {late.harm}, {effect}", f"upgrade to {fixed}"
@@ -55,13 +55,13 @@ def version(host: Host) -> Finding:
 
 def knobs(host: Host) -> Finding:
     try:
-        policies.check_knobs(host.knobs)
-    except OwnerFactorError as error:
-        place = host.place_of(str(error).partition(" ")[0])
+        check_knobs(host.knobs)
+    except BadSetting as error:
+        place = host.place_of(error.knob)
         return Finding("fail", str(error), f"correct it {place}, then: {SETUP_EXECUTE}")
-    if "OWNERFACTORPROGRAMS" in host.knobs and (losses := overridden(host.knobs, host.origins)):
-        harms, _, fixes = zip(*(loss.rpartition(". Move") for loss in losses), strict=True)
-        return Finding("fail", "; ".join(harms), f"move{fixes[0]}, then: sudo condor_reconfig")
+    if "OWNERFACTORPROGRAMS" in host.knobs and (losses := overrides.overrides()):
+        fix = f"{overrides.FIX}, then: sudo condor_reconfig"
+        return Finding("fail", "; ".join(map(str, losses)), fix)
     return Finding("ok", "our knobs are valid, and none is overridden")
 
 

@@ -3,7 +3,7 @@
 import os
 from pathlib import Path
 
-from ownerfactor import policies, settings
+from ownerfactor import settings
 from ownerfactor.attributes.assess import stale_after
 from ownerfactor.condor.classad import quote
 from ownerfactor.condor.collector import evaluate, number
@@ -78,7 +78,7 @@ def startd_ad(host: Host) -> Finding:
             "mend what the sampler and history checks find; the cron's next run clears this",
         )
     patience = stale_after(settings.INTERVAL.read(host.knobs))
-    if (number(age) or 0) > patience + 2 * policies.CRON_PERIOD.read(host.knobs):
+    if (number(age) or 0) > patience + 2 * settings.CRON_PERIOD.read(host.knobs):
         return Finding("fail", f"the cron's values in the ad are {age} s old", _RESTART_CRON)
     has_expired = live_text.startswith("ifThenElse") and number(live) is None
     if host.has_cron and (has_expired or not live_text):

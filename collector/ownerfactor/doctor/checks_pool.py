@@ -2,7 +2,6 @@
 
 from collections.abc import Collection
 
-from ownerfactor import policies
 from ownerfactor.attributes.catalog import ATTRIBUTES
 from ownerfactor.condor.classad import Value
 from ownerfactor.condor.collector import evaluate, number
@@ -17,8 +16,9 @@ from ownerfactor.doctor.checks_config import (
 )
 from ownerfactor.errors import ProgramError
 from ownerfactor.install import dropins
+from ownerfactor.install.manager import MANAGER_FILE, NEGOTIATOR_KNOBS, RANK
 
-_BEFORE, _AFTER, _DEPTH_FIRST = dropins.NEGOTIATOR_KNOBS
+_BEFORE, _AFTER, _DEPTH_FIRST = NEGOTIATOR_KNOBS
 _SETUP_MANAGER = "sudo ownerfactor setup manager"
 _SIZES = {
     "Cpus": 2,
@@ -46,7 +46,7 @@ def negotiator(host: Host) -> Finding:
         found = _judge(running, set_by_site={})
         return found._replace(fix=found.fix and f"on the central manager: {found.fix}")
 
-    site = dropins.set_by_site(read_origins("NEGOTIATOR"), dropins.MANAGER_FILE)
+    site = dropins.set_by_site(read_origins("NEGOTIATOR"), MANAGER_FILE)
     found = _judge(running, site)
     written = ranks_in(read_knobs("NEGOTIATOR"))
     if found.fix and written != running and _judge(written, site).detail != found.detail:
@@ -102,7 +102,7 @@ def _judge(ranks: Ranks, set_by_site: dict[str, str]) -> Finding:
             return Finding(
                 "warn",
                 f"{_AFTER} does not prefer seldom-used machines, so only a job's own Rank does",
-                fix(_AFTER, f"make ({policies.RANK.default}) its largest term"),
+                fix(_AFTER, f"make ({RANK.default}) its largest term"),
             )
     if not ranks.depth_first:
         return Finding(

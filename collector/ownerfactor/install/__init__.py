@@ -1,1 +1,6 @@
-"""`ownerfactor setup`: the drop-ins, the service and the account that they run as."""
+"""`ownerfactor setup`. A new role is a file of its own, and a line in ROLES."""
+
+from ownerfactor.install.execute import EXECUTE
+from ownerfactor.install.manager import MANAGER
+
+ROLES = {role.name: role for role in (EXECUTE, MANAGER)}

@@ -1,25 +1,17 @@
-"""Our two files in HTCondor's configuration: where they go, and what they say."""
+"""Our files in HTCondor's configuration: where they go, and how they are put together."""
 
 import re
-from collections.abc import Collection, Mapping
+from collections.abc import Mapping
 from importlib.resources import files
 from pathlib import Path
-from typing import Any
 
-from ownerfactor import policies, settings
 from ownerfactor.errors import OwnerFactorError
-from ownerfactor.settings import Setting
 
-# The first is read last, since it adds to the site's policy. The second is read first, so that
-# the site's own ranks win.
+# Read last, since it adds to the site's policy.
 EXECUTE_FILE = "zz-ownerfactor.conf"
-MANAGER_FILE = "00-ownerfactor-manager.conf"
 CRON_JOB = "ownerfactor"
-LIVE_CRON_JOB = "ownerfactor_live"
 MASTER_DAEMON = "OWNER_SAMPLER"
-NEGOTIATOR_KNOBS = ("NEGOTIATOR_PRE_JOB_RANK", "NEGOTIATOR_POST_JOB_RANK", "NEGOTIATOR_DEPTH_FIRST")
 
-_PARTS = ("execute", "gate", "true-load", "guest-vm", "yield", "day-and-night")
 _DEFAULTS_HEADING = "## Defaults"
 
 
@@ -45,41 +37,26 @@ def set_by_site(origins: Mapping[str, str], our_file: str) -> dict[str, str]:
     return {knob: at for knob, at in origins.items() if f"/{our_file}, line" not in at}
 
 
-def execute_text(options: Mapping[str, str], programs: Path, under_master: bool) -> str:
-    needed: tuple[Setting[Any], ...] = (
-        *policies.EXECUTE_KNOBS,
-        settings.STATE_DIR,
-        settings.INTERVAL,
-    )
-    defaults = {s.knob: s.default for s in needed if s.default and s.knob not in options}
-    parts = (*_PARTS, "under-master") if under_master else _PARTS
-    return _paragraphs(
-        _heading("execute"),
+def base_texts(under_master: bool) -> list[str]:
+    """What the execute drop-in holds whatever the options are."""
+    names = ["execute.conf", "under-master.conf"] if under_master else ["execute.conf"]
+    return [shipped(name).read_text() for name in names]
+
+
+def with_options(options: Mapping[str, str], defaults: Mapping[str, str]) -> list[str]:
+    """The first paragraphs of a drop-in."""
+    return [
         "## Options given to setup, which keeps them when it is run again",
-        _unless_defined(options),
+        unless_defined(options),
         _DEFAULTS_HEADING,
-        _unless_defined(defaults),
-        f"OwnerFactorPrograms = {argument_path(programs)}\n"
-        f"OwnerFactorLiveScript = {argument_path(shipped('live.sh'))}",
-        *(shipped(f"{part}.conf").read_text() for part in parts),
-    )
+        unless_defined({knob: text for knob, text in defaults.items() if knob not in options}),
+    ]
 
 
 def options_in(text: str) -> dict[str, str]:
-    """The options that `execute_text` was given."""
+    """The options that `with_options` was given."""
     head, found, _ = text.partition(f"\n{_DEFAULTS_HEADING}\n")
     return dict(re.findall(r"^ +(OWNERFACTOR_\w+) = (.*)$", head if found else "", re.MULTILINE))
-
-
-def manager_text(left_to_site: Collection[str]) -> str:
-    lines = [
-        f"# Left to this site's own setting: {line}"
-        if line.partition(" =")[0] in left_to_site
-        else line
-        for line in shipped("manager.conf").read_text().splitlines()
-    ]
-    rank = _unless_defined({policies.RANK.knob: policies.RANK.default})
-    return _paragraphs(_heading("manager"), rank, "\n".join(lines))
 
 
 def value_path(path: Path) -> str:
@@ -100,18 +77,15 @@ def argument_path(path: Path) -> str:
     return text
 
 
-def _heading(role: str) -> str:
-    return (
+def compose(role: str, *paragraphs: str) -> str:
+    heading = (
         f"# Written by `ownerfactor setup {role}`, which overwrites it.\n"
         "# An OWNERFACTOR_* knob in a file of your own wins over the value here."
     )
+    return "\n\n".join(text.rstrip("\n") for text in (heading, *paragraphs) if text) + "\n"
 
 
-def _unless_defined(values: Mapping[str, str]) -> str:
+def unless_defined(values: Mapping[str, str]) -> str:
     return "\n".join(
         f"if ! defined {knob}\n  {knob} = {value}\nendif" for knob, value in sorted(values.items())
     )
-
-
-def _paragraphs(*texts: str) -> str:
-    return "\n\n".join(text.rstrip("\n") for text in texts if text) + "\n"

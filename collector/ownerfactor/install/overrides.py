@@ -1,65 +1,49 @@
 """Finding what a site's later files take away from the execute drop-in."""
 
+import re
 from collections.abc import Iterator, Mapping
+from typing import NamedTuple
 
-from ownerfactor import policies
+from ownerfactor.condor.knobs import read_knobs
+from ownerfactor.condor.origins import read_origins
 from ownerfactor.install import dropins
-from ownerfactor.sources.busy_file import BUSY_FILE
+from ownerfactor.policies import POLICIES
+from ownerfactor.policies.policy import IN_FORCE
 
-_YIELDING = ("START", "WANT_SUSPEND", "SUSPEND", "CONTINUE", "PREEMPT")
-_EVICTING = ("PREEMPT", "STARTD_ATTRS", "STARTD_SLOT_ATTRS", "STARTD_PARTITIONABLE_SLOT_ATTRS")
-_CAPPING = {
-    "START": "OwnerLentCpus",
-    "STARTD_ATTRS": "OwnerLentCpus",
-    "STARTD_SLOT_ATTRS": "TotalSlotCpus",
-}
-# By its switch: the macro that a policy builds, a word that it puts there, and the words that it
-# adds to HTCondor's own knobs.
-_POLICIES = {
-    policies.MIN_CHANCE.knob: ("OwnerFactorGate", "OwnerFreeChance", {"START": "OwnerFreeChance"}),
-    policies.YIELD_LOAD.knob: (
-        "OwnerFactorYield",
-        "OwnerLoad",
-        dict.fromkeys(_YIELDING, "OwnerLoad"),
-    ),
-    BUSY_FILE.knob: (
-        "OwnerFactorYield",
-        "OwnerHostBusy",
-        dict.fromkeys(_YIELDING, "OwnerHostBusy"),
-    ),
-    policies.DAY_CPUS.knob: ("OwnerLentCpus", "OwnerDaytime", _CAPPING),
-    policies.LEARNED_CPUS.knob: ("OwnerLentCpus", "OwnerSpareCpus", _CAPPING),
-    policies.EVICT_SURPLUS.knob: (
-        "OwnerFactorSurplus",
-        "OwnerEvictionOrder",
-        dict.fromkeys(_EVICTING, "OwnerEvictionOrder"),
-    ),
-}
+FIX = f"move that line to a file that is read before {dropins.EXECUTE_FILE}"
+# KNOB = $(KNOB) OURS, or KNOB = ($(KNOB)) OURS
+_ADDITION = re.compile(r"^ *(\w+) = \(?\$\(\1\)\)?(.+)$", re.MULTILINE)
 
 
-def overridden(knobs: Mapping[str, str], origins: Mapping[str, str]) -> list[str]:
-    """A sentence, with its fix, for each part of the installed drop-in that is not in force."""
+class Override(NamedTuple):
+    knob: str
+    harm: str
+    place: str
+
+    def __str__(self) -> str:
+        return f"{self.knob} {self.harm}, at {self.place}"
+
+
+def overrides() -> list[Override]:
+    """Each part of the installed drop-in that is not in force."""
+    origins = read_origins()
     return [
-        f"{knob} {harm}, at {origins.get(knob, 'an unknown place')}. Move that line to a file "
-        f"that is read before {dropins.EXECUTE_FILE}"
-        for knob, harm in dict(_losses(knobs)).items()
+        Override(knob, harm, origins.get(knob, "an unknown place"))
+        for knob, harm in dict(_losses(read_knobs(), read_knobs(expanded=False))).items()
     ]
 
 
-def _losses(knobs: Mapping[str, str]) -> Iterator[tuple[str, str]]:
-    def lacks(knob: str, word: str) -> bool:
-        return word.lower() not in knobs.get(knob.upper(), "").lower()
-
-    added = [("STARTD_CRON_JOBLIST", dropins.LIVE_CRON_JOB), ("STARTD_ATTRS", "OwnerNow")]
-    if dropins.MASTER_DAEMON in knobs:
-        added.append(("DAEMON_LIST", dropins.MASTER_DAEMON))
-    for switch, (macro, word, additions) in _POLICIES.items():
-        if knobs.get(switch, "").lower() in ("", "false"):
-            continue
-        if lacks(macro, word):
-            yield switch, "is set too late to switch its policy on"
-        else:
-            added += additions.items()
-    for knob, word in added:
-        if lacks(knob, word):
+def _losses(knobs: Mapping[str, str], written: Mapping[str, str]) -> Iterator[tuple[str, str]]:
+    texts = dropins.base_texts(under_master=dropins.MASTER_DAEMON in knobs)
+    for policy in POLICIES:
+        if policy.knob in knobs.get(IN_FORCE.upper(), "").split():
+            texts.append(policy.config)
+        elif policy.is_on(knobs):
+            yield policy.knob, "is set too late to switch its policy on"
+    for knob, ours in _ADDITION.findall("\n".join(texts).replace("\\\n", "")):
+        if _squeezed(ours) not in _squeezed(written.get(knob.upper(), "")):
             yield knob, "is set anew without ownerfactor's part"
+
+
+def _squeezed(text: str) -> str:
+    return "".join(text.lower().split())

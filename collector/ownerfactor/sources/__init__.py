@@ -1,5 +1,7 @@
 """Everything that the sampler looks at."""
 
+from typing import Any
+
 from ownerfactor.settings import Setting
 from ownerfactor.sources.busy_file import BusySource
 from ownerfactor.sources.desk import DeskSource
@@ -34,4 +36,7 @@ SIGNALS = Setting(
     _signals,
     "The signals that may say the owner is present.",
 )
-SETTINGS = (SIGNALS, *dict.fromkeys(setting for source in SOURCES for setting in source.settings))
+SETTINGS: tuple[Setting[Any], ...] = (
+    SIGNALS,
+    *dict.fromkeys(setting for source in SOURCES for setting in source.settings),
+)

@@ -21,7 +21,11 @@ from ownerfactor.sources.load import LOAD_THRESHOLD
 from ownerfactor.sources.source import Reading, Source
 
 BUSY_FILE = Setting(
-    "OWNERFACTOR_BUSY_FILE", "", str, "A file in which a VM's host says whether it is busy."
+    "OWNERFACTOR_BUSY_FILE",
+    "",
+    str,
+    "A file in which a VM's host says whether it is busy.",
+    metavar="FILE",
 )
 BUSY_MAX_AGE = Setting(
     "OWNERFACTOR_BUSY_MAX_AGE",

@@ -1,0 +1,22 @@
+"""Lend no more than the owner leaves unused. With no forecast, the fixed hours' cores or none."""
+
+from textwrap import indent
+
+from ownerfactor.policies import lending
+from ownerfactor.policies.policy import Policy
+from ownerfactor.settings import Setting, switch
+
+LEARNED_CPUS = Setting(
+    "OWNERFACTOR_LEARNED_CPUS", "false", switch, "Lend no more cores than OwnerSpareCpus."
+)
+
+_CONFIG = f"""
+if defined OWNERFACTOR_DAY_CPUS
+  OwnerLentCpus = min({{$(OwnerFactorFixedCpus), MY.OwnerSpareCpus ?: $(OwnerFactorFixedCpus)}})
+else
+  OwnerLentCpus = MY.OwnerSpareCpus ?: 0
+{indent(lending.CAP, "  ")}
+endif
+"""
+
+LENDING_SPARE_CPUS = Policy((LEARNED_CPUS,), _CONFIG, lending.check_slots)
