@@ -4,7 +4,7 @@ import os
 
 import pytest
 
-from tests.sandbox import Pool, Sandbox
+from tests.sandbox import Network, Pool, Sandbox
 
 
 @pytest.fixture(scope="session", autouse=True)
@@ -38,6 +38,13 @@ def booted_box():
 def booted_pool(booted_box):
     """The pool on `booted_box`, not yet started."""
     yield from _logged(Pool(booted_box))
+
+
+@pytest.fixture
+def network():
+    """A central manager and an access point under stock security, with no desktop yet."""
+    with Network() as network:
+        yield network
 
 
 def _logged(pool):

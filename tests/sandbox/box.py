@@ -24,7 +24,8 @@ class Sandbox:
     packages. HTCondor is not started: see Pool. The host's /proc/stat shows through.
     """
 
-    def __init__(self, booted=False, packages=(), installed=True):
+    def __init__(self, booted=False, packages=(), installed=True, name="box"):
+        self._name = name
         self._booted = booted
         self._layers = [debian_layer()]
         if packages:
@@ -38,7 +39,7 @@ class Sandbox:
         mode = "booted" if self._booted else "plain"
         self._console = tempfile.TemporaryFile("w+")
         self._launcher = subprocess.Popen(
-            ["bash", script, mode, ":".join(map(str, self._layers))],
+            ["bash", script, mode, ":".join(map(str, self._layers)), self._name],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=self._console,

@@ -1,10 +1,10 @@
 #!/bin/bash
-# launch.sh plain|booted LAYERS: hold a throwaway Debian root open until standard input closes.
+# launch.sh plain|booted LAYERS NAME: hold a throwaway Debian root open until standard input closes.
 #
 # It has its own mounts, processes, host name, terminals and loopback-only network, and all its
 # writes go to memory. So nothing outlives the test, even one that is killed.
 set -euo pipefail
-mode=$1 layers=$2 stage=${3:-outside}
+mode=$1 layers=$2 name=$3 stage=${4:-outside}
 root=/mnt/root
 
 outside() {
@@ -19,7 +19,7 @@ outside() {
     (
         [ "$mode" = plain ] || echo 0 >"$cgroup/cgroup.procs"
         exec unshare --mount --uts --ipc --net --cgroup --pid --fork --kill-child --mount-proc \
-            bash "$0" "$mode" "$layers" inside
+            bash "$0" "$mode" "$layers" "$name" inside
     )
 }
 
@@ -28,9 +28,10 @@ inside() {
     mkdir /mnt/upper /mnt/work $root
     mount -t overlay overlay -o "lowerdir=$layers,upperdir=/mnt/upper,workdir=/mnt/work" $root
     # Every HTCondor program retries DNS for a minute unless it finds its own name here.
-    echo box >$root/etc/hostname
-    echo "127.0.0.1 box localhost" >$root/etc/hosts
+    echo "$name" >$root/etc/hostname
+    echo "127.0.0.1 $name localhost" >$root/etc/hosts
     cp "$(dirname "$0")/pool.conf" $root/etc/condor/config.d/10-test-pool.conf
+    ip link set lo up
     "$mode"
     echo ready
     # As process 1 this shell also reaps orphans, and its exit ends everything.
@@ -38,8 +39,7 @@ inside() {
 }
 
 plain() {
-    hostname box
-    ip link set lo up
+    hostname "$name"
     mount -t proc proc $root/proc
     mount --bind -o ro $root/proc/sys $root/proc/sys
     mount -t sysfs -o ro sysfs $root/sys
@@ -61,7 +61,8 @@ booted() {
     mount -t cgroup2 cgroup2 /sys/fs/cgroup
     # Tests start HTCondor themselves, once they have configured it.
     rm -f $root/etc/systemd/system/multi-user.target.wants/condor.service
-    systemd-nspawn --quiet --directory $root --machine box --boot --private-network \
+    # The network is private already. With --private-network, /proc/sys/net would be writable.
+    systemd-nspawn --quiet --directory $root --machine "$name" --boot --resolv-conf=off \
         --register=no --keep-unit --link-journal=no --timezone=off --console=pipe </dev/null >&2 &
 }
 

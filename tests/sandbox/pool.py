@@ -46,12 +46,15 @@ class Pool:
 
     def start(self):
         """Start HTCondor, and wait until the collector knows the schedd and every startd."""
+        self.start_daemons()
+        wait_for(lambda: len(self._startd_births()) == self._startds, "the startds to report")
+        wait_for(lambda: self.ads("Name", options=["-schedd"]), "the schedd to report")
+
+    def start_daemons(self):
         if self.box.exists("/run/systemd/system"):
             self.box.run("systemctl", "start", "condor")
         else:
             self.box.spawn("condor_master", "-f")
-        wait_for(lambda: len(self._startd_births()) == self._startds, "the startds to report")
-        wait_for(lambda: self.ads("Name", options=["-schedd"]), "the schedd to report")
 
     def restart(self):
         """`condor_restart`, waiting for every startd to come back."""
