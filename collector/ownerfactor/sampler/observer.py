@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from ownerfactor.errors import Blind
 from ownerfactor.history.sampler_state import Signal
-from ownerfactor.levels import Levels
+from ownerfactor.levels import OFF, Levels
 from ownerfactor.machine import Machine
 from ownerfactor.sources import SIGNALS, SOURCES
 from ownerfactor.sources.source import Reading, Source
@@ -19,6 +19,7 @@ class Observation(NamedTuple):
     signals: dict[str, Signal]
     faults: dict[str, str]  # by source
     notes: dict[str, str]  # by source
+    while_off: Levels = OFF  # for any sleep or shutdown since the last sample
 
 
 class Observer:

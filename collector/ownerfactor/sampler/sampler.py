@@ -5,14 +5,10 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from ownerfactor.attributes.live import live_values
-from ownerfactor.condor.classad import render
 from ownerfactor.errors import OwnerFactorError
 from ownerfactor.faults import FaultLog
-from ownerfactor.files import overwrite
 from ownerfactor.history.recorder import Recorder
 from ownerfactor.history.sampler_state import (
-    LIVE_AD,
     SamplerState,
     read_sampler_state,
     write_sampler_state,
@@ -20,12 +16,11 @@ from ownerfactor.history.sampler_state import (
 from ownerfactor.machine import Machine
 from ownerfactor.sampler.backlog import Backlog
 from ownerfactor.sampler.config import Config
-from ownerfactor.sampler.observer import Observation, Observer
+from ownerfactor.sampler.live import LiveAd
+from ownerfactor.sampler.observer import Observer
 from ownerfactor.sources import SOURCES
 
 log = logging.getLogger("ownerfactor")
-
-_LIVE_MARGIN = 30
 
 
 class Sampler:
@@ -35,6 +30,7 @@ class Sampler:
         self._machine = machine
         self._state_dir = Path(config.state_dir).absolute()
         self._observer = self._open_observer()
+        self._live_ad = LiveAd(self._state_dir)
         self._backlog = Backlog(machine.now())
         self._recorder = Recorder(self._state_dir)
         self._fault_log = FaultLog(lambda: machine.now().uptime)
@@ -55,7 +51,7 @@ class Sampler:
             self._report(source.name, seen.faults.get(source.name))
         # First, so that the file system commits this together with the journal.
         with self._storing("live values"):
-            self._publish(seen, int(now.wall))
+            self._live_ad.publish(seen, int(now.wall), self.config)
         self._record(closing=False)
         with self._storing("sampler state"):
             faults = seen.faults | self._storage_faults
@@ -73,12 +69,6 @@ class Sampler:
     def _open_observer(self) -> Observer:
         last = read_sampler_state(self._state_dir)
         return Observer(self._machine, self.config.knobs, last.notes if last else {})
-
-    def _publish(self, seen: Observation, now: int) -> None:
-        # The collector's copy must outlast the cron's delay and the startd's next update.
-        until = now + 2 * self.config.interval + self.config.update_interval + _LIVE_MARGIN
-        ad = render(live_values(seen.levels, seen.signals, until))
-        overwrite(self._state_dir / LIVE_AD, ad.encode())
 
     def _record(self, closing: bool) -> None:
         with self._storing("history"), self._recorder.turn():
