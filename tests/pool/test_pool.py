@@ -7,6 +7,7 @@ import pytest
 from ownerfactor.cli import main
 from ownerfactor.condor.collector import SlotAd
 from ownerfactor.pool.compare import rank_machines, summarise
+from ownerfactor.pool.results import Comparison, Pool
 from ownerfactor.pool.table import table_lines
 
 NOW = 1_800_000_000
@@ -19,8 +20,8 @@ def slot(machine, **fields):
 
 def table(*ads):
     machines = rank_machines(ads, NOW)
-    pool = {"name": "cm", "error": None, "summary": summarise(machines), "machines": machines}
-    return list(table_lines({"time": NOW, "hours": 4, "pools": [pool]}))
+    pool = Pool("cm", None, summarise(machines), machines)
+    return list(table_lines(Comparison(NOW, 4, [pool])))
 
 
 def test_machines_rank_by_chance_then_factor_and_the_unscored_are_neutral():
@@ -31,7 +32,7 @@ def test_machines_rank_by_chance_then_factor_and_the_unscored_are_neutral():
         slot("quiet", chance=0.9, owner_factor=0.2),
         slot("owner-here", chance=0.0),
     ]
-    names = [machine["name"] for machine in rank_machines(ads, NOW)]
+    names = [machine.name for machine in rank_machines(ads, NOW)]
     assert names == ["quiet", "no-forecast", "unscored", "busy-today", "owner-here"]
 
 
@@ -43,21 +44,21 @@ def test_a_host_counts_once_with_its_least_hopeful_forecast():
         slot("desk", **host),
     ]
     summary = summarise(rank_machines(ads, NOW))
-    assert (summary["machines"], summary["cpus"], summary["idle_cpus"]) == (1, 12, 8)
-    assert (summary["expected_cpus"], summary["unknown_cpus"]) == (4, 0)
-    assert (summary["load"], summary["free_swap_mib"], summary["free_memory_mib"]) == (3, 500, 2000)
+    assert (summary.machines, summary.cpus, summary.idle_cpus) == (1, 12, 8)
+    assert (summary.expected_cpus, summary.unknown_cpus) == (4, 0)
+    assert (summary.load, summary.free_swap_mib, summary.free_memory_mib) == (3, 500, 2000)
 
 
 @pytest.mark.parametrize("chance", [None, -0.1, 1.5])
 def test_cores_with_no_possible_chance_are_unknown_and_not_free(chance):
     summary = summarise(rank_machines([slot("a", chance=chance, owner_factor=1.0)], NOW))
-    assert (summary["expected_cpus"], summary["unknown_cpus"]) == (None, 4)
+    assert (summary.expected_cpus, summary.unknown_cpus) == (None, 4)
 
 
 def test_an_impossible_amount_does_not_spoil_the_sums():
     ads = [slot("a", load=1.5), slot("b", load=1e308, cpus=1e308, idle_cpus=-3)]
     summary = summarise(rank_machines(ads, NOW))
-    assert (summary["load"], summary["cpus"], summary["idle_cpus"]) == (1.5, 4, 4)
+    assert (summary.load, summary.cpus, summary.idle_cpus) == (1.5, 4, 4)
 
 
 def test_a_pool_is_as_old_as_its_oldest_ad_and_due_when_its_last_one_is():
@@ -67,7 +68,7 @@ def test_a_pool_is_as_old_as_its_oldest_ad_and_due_when_its_last_one_is():
         slot("clock-ahead", heard=NOW + 3600, update_interval=20),
     ]
     summary = summarise(rank_machines(ads, NOW))
-    assert (summary["oldest_update_time"], summary["next_update_time"]) == (NOW - 200, NOW + 100)
+    assert (summary.oldest_update_time, summary.next_update_time) == (NOW - 200, NOW + 100)
 
 
 def test_the_table_gives_the_samples_age_and_marks_a_late_machine():
@@ -75,14 +76,36 @@ def test_the_table_gives_the_samples_age_and_marks_a_late_machine():
         slot("fresh", chance=0.9, heard=NOW - 20, sample_lag=40, update_interval=50),
         slot("late", chance=0.1, heard=NOW - 600, update_interval=300),
     )
-    assert " ".join(fresh.split()).endswith("60 s 30 s -")
-    assert " ".join(late.split()).endswith("10 min late -")
+    assert " ".join(fresh.split()).endswith("60 s 30 s not installed")
+    assert " ".join(late.split()).endswith("10 min late late")
 
 
 def test_text_from_an_ad_cannot_act_on_the_terminal_or_widen_the_table():
     lines = table(slot("a\tb\n\x1b[2J[red]%s\u202e", status="\r"), slot("x" * 5000))
-    assert all(line.isprintable() and len(line) < 130 for line in lines)
+    assert all(line.isprintable() for line in lines)
+    assert all(len(line) < 130 for line in lines[-3:])
     assert lines[-2].startswith(r"a\tb\n\x1b[2J[red]%s\u202e ")
+
+
+def test_machines_that_need_attention_are_named_by_cause():
+    sound = {"owner_factor": 0.9, "status": "ok", "update_interval": 300}
+    lines = table(
+        slot("sound", **sound),
+        slot("a-little-late", **sound, heard=NOW - 330),
+        slot("hibernating", **sound, heard=NOW - 86400, hibernating=1),
+        slot("silent", **sound, heard=NOW - 86400),
+        slot("halted", **sound | {"status": "stale"}),
+        slot("unseen", **sound | {"status": "error"}, owner_visible=0),
+        slot("damaged", **sound | {"status": "error"}),
+        *(slot(f"bare{n:02}") for n in range(12)),
+    )
+    assert [line.partition(" (")[0] for line in lines[2 : lines.index("")]] == [
+        "Late: silent",
+        "Stopped: halted",
+        "Blind: unseen",
+        "Error: damaged",
+        f"Not installed: {', '.join(f'bare{n:02}' for n in range(10))} and 2 more",
+    ]
 
 
 def test_an_empty_pool_says_so():

@@ -44,18 +44,18 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     result = compare_pools(args.pools, args.hours, args.timeout)
     if args.json:
-        print(json.dumps(result))
+        print(json.dumps(result.as_json()))
     else:
         sys.stdout.write("".join(f"{line}\n" for line in table_lines(result)))
     sys.stdout.flush()
-    silent = [pool for pool in result["pools"] if pool["error"]]
+    silent = [pool for pool in result.pools if pool.error]
     for pool in silent:
-        print(printable(f"ownerfactor: {pool['name']}: {pool['error']}"), file=sys.stderr)
+        print(printable(f"ownerfactor: {pool.name}: {pool.error}"), file=sys.stderr)
     if args.html:
         from ownerfactor.report.pages import pool_page
 
-        write_atomically(args.html, pool_page(result).encode())
-    return int(len(silent) == len(result["pools"]))
+        write_atomically(args.html, pool_page(result.as_json()).encode())
+    return int(len(silent) == len(result.pools))
 
 
 def _pool_name(text: str) -> str:

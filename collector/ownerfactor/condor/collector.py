@@ -30,12 +30,14 @@ class SlotAd(NamedTuple):
     chance: float | None
     owner_factor: float | None
     owner_present: float | None  # 1 or 0
+    owner_visible: float | None  # 1 or 0
     owner_load: float | None
     load: float | None
     free_swap_mib: float | None
     heard: float | None  # when the collector got the ad, by the collector's clock
     sample_lag: float | None  # how old the last sample was then, by the machine's clock
     update_interval: float | None
+    hibernating: float | None  # 1 or 0
 
 
 def slot_columns(hours: float) -> tuple[str, ...]:
@@ -50,6 +52,7 @@ def slot_columns(hours: float) -> tuple[str, ...]:
         f"evalInEachContext(OwnerFreeChance, {{[OwnerJobHours = {hours:f}]}})[0]",
         "OwnerFactor",
         "int(OwnerPresent)",
+        "int(OwnerVisible)",
         "OwnerLoad",
         "TotalLoadAvg",
         # On Linux the startd adds all of the RAM to the free swap, and stops counting at 2 TiB.
@@ -58,6 +61,7 @@ def slot_columns(hours: float) -> tuple[str, ...]:
         "LastHeardFrom",
         "MyCurrentTime - OwnerSampleTime",
         "OwnerUpdateInterval",
+        "int(Offline)",
     )
 
 
@@ -83,7 +87,7 @@ def evaluate(
     separator = f"|{os.urandom(6).hex()}|"
     formats = [word for column in columns for word in ("-format", f"%v{separator}", column)]
     try:
-        reply = run_program("condor_status", *options, *formats, timeout=timeout)
+        reply = run_program("condor_status", *options, *formats, timeout=timeout, most_mib=500)
     except ProgramError as error:  # The cause comes first, and then paragraphs of general advice.
         raise type(error)(re.sub(" (Error: Couldn't|Extra Info:).*", "", str(error))) from None
     *cells, _ = reply.split(separator)

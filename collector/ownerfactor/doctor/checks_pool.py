@@ -1,19 +1,11 @@
-"""Checks of the pool as a whole: its negotiator, and what its machines advertise."""
-
-from collections.abc import Collection
+"""The check that the negotiator ranks by our attributes."""
 
 from ownerfactor.attributes.catalog import ATTRIBUTES
 from ownerfactor.condor.classad import Value
-from ownerfactor.condor.collector import evaluate, number
 from ownerfactor.condor.knobs import read_knobs
 from ownerfactor.condor.negotiator import Ranks, rank_values, ranks_in, running_ranks
 from ownerfactor.condor.origins import read_origins
 from ownerfactor.doctor.checks import Finding, Host
-from ownerfactor.doctor.checks_config import (
-    MACHINE_RANK_FIX,
-    WHY_NOT_MACHINE_RANK,
-    our_attribute_in,
-)
 from ownerfactor.errors import ProgramError
 from ownerfactor.install import dropins
 from ownerfactor.install.manager import MANAGER_FILE, NEGOTIATOR_KNOBS, RANK
@@ -52,29 +44,6 @@ def negotiator(host: Host) -> Finding:
     if found.fix and written != running and _judge(written, site).detail != found.detail:
         return found._replace(fix="its configuration has changed since: sudo condor_reconfig")
     return found
-
-
-def machines(host: Host) -> Finding:
-    columns = "Machine", "OwnerFactor", "OwnerFactorStatus", "unparse(Rank)"
-    try:
-        slots = list(evaluate(columns, ["-constraint", "DynamicSlot =!= true"], 30))
-    except ProgramError as error:
-        return Finding("fail", str(error), "check that the collector is running")
-    if evicting := {name for name, _, _, rank in slots if our_attribute_in(rank)}:
-        return Finding(
-            "fail",
-            f"the startd's RANK uses our score on {_some(evicting)}, {WHY_NOT_MACHINE_RANK}",
-            f"take it out there, {MACHINE_RANK_FIX}",
-        )
-    if ailing := {name for name, _, status, _ in slots if status in ("stale", "error")}:
-        return Finding(
-            "warn", f"the score is stale or in error on {_some(ailing)}", "run doctor there"
-        )
-    scored = {name for name, factor, _, _ in slots if number(factor) is not None}
-    count = f"{len(scored)} of {len({slot[0] for slot in slots})} machines advertise OwnerFactor"
-    if not scored:
-        return Finding("warn", count, "on each desktop: sudo ownerfactor setup execute")
-    return Finding("ok", count)
 
 
 def _judge(ranks: Ranks, set_by_site: dict[str, str]) -> Finding:
@@ -134,9 +103,3 @@ def _not_judged(knob: str) -> Finding:
         f"{knob} depends on the job or on this site's own attributes, so it was not tried",
         "see that it does not tell free slots apart by more than their OwnerFactor does",
     )
-
-
-def _some(names: Collection[str]) -> str:
-    shown = sorted(names)[:3]
-    more = len(names) - len(shown)
-    return ", ".join(shown) + (f" and {more} more" if more else "")

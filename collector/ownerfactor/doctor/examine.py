@@ -11,6 +11,7 @@ from ownerfactor.doctor import (
     checks_config,
     checks_cron,
     checks_history,
+    checks_machines,
     checks_pool,
     checks_sampler,
 )
@@ -59,7 +60,7 @@ CHECKS: dict[str, tuple[Check, Callable[[Host], str | None]]] = {
     "collector-ad": (checks_cron.collector_ad, _needs_startd),
     "machine-rank": (checks_config.machine_rank, _needs_startd),
     "negotiator": (checks_pool.negotiator, _needs_condor),
-    "machines": (checks_pool.machines, _needs_manager),
+    "machines": (checks_machines.machines, _needs_manager),
 }
 
 

@@ -1,41 +1,40 @@
-"""Ranking machines and comparing pools. docs/which-pool.md describes the result's fields."""
+"""Ranking machines and comparing pools."""
 
 import time
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from typing import Any
 
 from ownerfactor.attributes.long_term import NEUTRAL
 from ownerfactor.condor.collector import SlotAd, own_pool, query_pool
 from ownerfactor.errors import ProgramError, ProgramMissing
+from ownerfactor.pool.results import Comparison, Pool, PoolMachine, Summary
 
-Record = dict[str, Any]
+# A busy startd or collector can be this much behind with nothing wrong.
+_LATE_SECONDS = 60
 
-_SUMS = ("cpus", "idle_cpus", "load", "owner_load", "free_memory_mib", "free_swap_mib")
 
-
-def compare_pools(names: Sequence[str], hours: float, timeout: float) -> Record:
+def compare_pools(names: Sequence[str], hours: float, timeout: float) -> Comparison:
     """With no names, this machine's own pool. Pools are asked side by side, and come best first."""
 
-    def ask(name: str | None) -> Record:
+    def ask(name: str | None) -> Pool:
         label = name or own_pool()
         try:
             ads = query_pool(name, hours, timeout)
         except ProgramMissing:
             raise
         except ProgramError as error:
-            return {"name": label, "error": str(error), "summary": None, "machines": []}
+            return Pool(label, str(error), None, [])
         machines = rank_machines(ads, int(time.time()))
-        return {"name": label, "error": None, "summary": summarise(machines), "machines": machines}
+        return Pool(label, None, summarise(machines), machines)
 
     wanted: list[str | None] = [*dict.fromkeys(names)] or [None]
     with ThreadPoolExecutor(len(wanted)) as threads:
         pools = sorted(threads.map(ask, wanted), key=_pool_merit, reverse=True)
-    return {"time": int(time.time()), "hours": hours, "pools": pools}
+    return Comparison(int(time.time()), hours, pools)
 
 
-def rank_machines(ads: Iterable[SlotAd], now: int) -> list[Record]:
+def rank_machines(ads: Iterable[SlotAd], now: int) -> list[PoolMachine]:
     slots_by_host = defaultdict(list)
     for ad in ads:
         slots_by_host[ad.machine.lower()].append(ad)
@@ -43,50 +42,66 @@ def rank_machines(ads: Iterable[SlotAd], now: int) -> list[Record]:
     return sorted(machines, key=_machine_merit, reverse=True)
 
 
-def summarise(machines: list[Record]) -> Record:
-    def known(field: str) -> list[Any]:
-        return [machine[field] for machine in machines if machine[field] is not None]
+def summarise(machines: list[PoolMachine]) -> Summary:
+    def total(values: Iterable[float | None]) -> float | None:
+        known = [value for value in values if value is not None]
+        return round(sum(known), 2) if known or not machines else None
 
-    def total(field: str) -> float | None:
-        values = known(field)
-        return round(sum(values), 2) if values or not machines else None
+    return Summary(
+        machines=len(machines),
+        forecast_machines=sum(m.chance is not None for m in machines),
+        expected_cpus=total(m.expected_cpus for m in machines),
+        unknown_cpus=sum(m.idle_cpus for m in machines if m.chance is None),
+        cpus=sum(m.cpus for m in machines),
+        idle_cpus=sum(m.idle_cpus for m in machines),
+        load=total(m.load for m in machines),
+        owner_load=total(m.owner_load for m in machines),
+        free_memory_mib=sum(m.free_memory_mib for m in machines),
+        free_swap_mib=total(m.free_swap_mib for m in machines),
+        oldest_update_time=min(filter(None, (m.update_time for m in machines)), default=None),
+        next_update_time=max(filter(None, (m.next_update_time for m in machines)), default=None),
+    )
 
-    return {
-        "machines": len(machines),
-        "forecast_machines": len(known("chance")),
-        "expected_cpus": total("expected_cpus"),
-        "unknown_cpus": sum(m["idle_cpus"] for m in machines if m["chance"] is None),
-        **{field: total(field) for field in _SUMS},
-        "oldest_update_time": min(known("update_time"), default=None),
-        "next_update_time": max(known("next_update_time"), default=None),
-    }
 
-
-def _machine(slots: list[SlotAd], now: int) -> Record:
+def _machine(slots: list[SlotAd], now: int) -> PoolMachine:
     """Cores and memory are the slots' sum. The rest is the host's, and is taken from one slot."""
     ad = min(slots, key=_caution)
     idle = [slot for slot in slots if (slot.idle_cpus or 0) > 0]
     idle_cpus = sum(_whole(slot.idle_cpus) or 0 for slot in idle)
     chance = _share(ad.chance)
     heard, interval, lag = _whole(ad.heard), _whole(ad.update_interval), _whole(ad.sample_lag)
-    return {
-        "name": ad.machine,
-        "status": ad.status,
-        "chance": chance,
-        "owner_factor": _share(ad.owner_factor),
-        "owner_present": None if ad.owner_present is None else bool(ad.owner_present),
-        "cpus": sum(_whole(slot.cpus) or 0 for slot in slots),
-        "idle_cpus": idle_cpus,
-        "expected_cpus": None if chance is None else round(chance * idle_cpus, 4),
-        "load": _amount(ad.load),
-        "owner_load": _amount(ad.owner_load),
-        "free_memory_mib": sum(_whole(slot.idle_memory_mib) or 0 for slot in idle),
-        "free_swap_mib": _whole(ad.free_swap_mib),
-        # The collector's clock may be ahead of ours.
-        "update_time": heard and min(heard, now),
-        "sample_time": None if heard is None or lag is None else min(heard, now) - lag,
-        "next_update_time": min(heard, now) + interval if heard and interval else None,
-    }
+    heard = heard and min(heard, now)  # The collector's clock may be ahead of ours.
+    due = heard + interval if heard and interval else None
+    return PoolMachine(
+        name=ad.machine,
+        status=ad.status,
+        trouble=_trouble(ad, overdue=now - due if due else 0),
+        chance=chance,
+        owner_factor=_share(ad.owner_factor),
+        owner_present=None if ad.owner_present is None else bool(ad.owner_present),
+        cpus=sum(_whole(slot.cpus) or 0 for slot in slots),
+        idle_cpus=idle_cpus,
+        expected_cpus=None if chance is None else round(chance * idle_cpus, 4),
+        load=_amount(ad.load),
+        owner_load=_amount(ad.owner_load),
+        free_memory_mib=sum(_whole(slot.idle_memory_mib) or 0 for slot in idle),
+        free_swap_mib=_whole(ad.free_swap_mib),
+        update_time=heard,
+        sample_time=None if heard is None or lag is None else heard - lag,
+        next_update_time=due,
+    )
+
+
+def _trouble(ad: SlotAd, overdue: int) -> str | None:
+    if overdue > _LATE_SECONDS and not ad.hibernating:
+        return "late"
+    if ad.status == "stale":
+        return "stopped"
+    if ad.owner_visible == 0:
+        return "blind"
+    if ad.status == "error":
+        return "error"
+    return "not installed" if ad.owner_factor is None else None
 
 
 def _caution(ad: SlotAd) -> tuple[float, bool, float]:
@@ -95,15 +110,15 @@ def _caution(ad: SlotAd) -> tuple[float, bool, float]:
     return 2 if chance is None else chance, ad.status is None, -(ad.heard or 0)
 
 
-def _machine_merit(machine: Record) -> tuple[float, int]:
+def _machine_merit(machine: PoolMachine) -> tuple[float, int]:
     """The order in which `setup manager` has the negotiator fill machines."""
-    scores = machine["chance"], machine["owner_factor"], NEUTRAL
-    return next(score for score in scores if score is not None), machine["idle_cpus"]
+    scores = machine.chance, machine.owner_factor, NEUTRAL
+    return next(score for score in scores if score is not None), machine.idle_cpus
 
 
-def _pool_merit(pool: Record) -> tuple[float, int]:
-    summary = pool["summary"]
-    return (summary["expected_cpus"] or 0, summary["idle_cpus"]) if summary else (-1, 0)
+def _pool_merit(pool: Pool) -> tuple[float, int]:
+    summary = pool.summary
+    return (summary.expected_cpus or 0, summary.idle_cpus) if summary else (-1, 0)
 
 
 def _share(value: float | None) -> float | None:

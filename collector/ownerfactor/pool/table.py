@@ -1,38 +1,50 @@
 """`compare_pools`' result, for a terminal. Laid out by hand: rich takes seconds for a big pool."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 
-from ownerfactor.pool.compare import Record
+from ownerfactor.pool.results import TROUBLES, Comparison, Pool, Summary
 from ownerfactor.words import brief, printable
 
 _UNKNOWN = "-"
 _WIDEST_NAME = 48
+_MOST_NAMED = 10
 _OWNER = {True: "here", False: "away", None: _UNKNOWN}
 
 
-def table_lines(result: Record) -> Iterator[str]:
+def table_lines(result: Comparison) -> Iterator[str]:
     """Machines if one pool was asked, else pools. Pools that did not answer are left out."""
-    answered = [pool for pool in result["pools"] if not pool["error"]]
-    if len(result["pools"]) == len(answered) == 1:
-        yield from _one_pool(answered[0], result["hours"], result["time"])
+    answered = {pool.name: pool.summary for pool in result.pools if pool.summary}
+    if len(result.pools) == len(answered) == 1:
+        (pool,) = result.pools
+        yield from _one_pool(pool, answered[pool.name], result.hours, result.time)
     elif answered:
-        yield from _several_pools(answered, result["hours"], result["time"])
+        yield from _several_pools(answered, result.hours, result.time)
 
 
-def _one_pool(pool: Record, hours: float, now: int) -> Iterator[str]:
-    summary = pool["summary"]
-    if not summary["machines"]:
-        yield f"{printable(pool['name'])} has no machines."
+def trouble_lines(pool: Pool) -> Iterator[str]:
+    for cause, machines in pool.troubled().items():
+        yield f"{cause}: {some_of([machine.name for machine in machines])} ({TROUBLES[cause]})"
+
+
+def some_of(names: Collection[str]) -> str:
+    shown = ", ".join(_clipped(name, _WIDEST_NAME) for name in sorted(names)[:_MOST_NAMED])
+    return shown + (f" and {len(names) - _MOST_NAMED} more" if len(names) > _MOST_NAMED else "")
+
+
+def _one_pool(pool: Pool, summary: Summary, hours: float, now: int) -> Iterator[str]:
+    if not summary.machines:
+        yield f"{printable(pool.name)} has no machines."
         return
-    answer = f"{printable(pool['name'])}: {summary['idle_cpus']} of {summary['cpus']} cores idle"
-    if summary["forecast_machines"]:
-        answer += f", {summary['expected_cpus']:.1f} expected to stay free for {hours:g} h"
+    answer = f"{printable(pool.name)}: {summary.idle_cpus} of {summary.cpus} cores idle"
+    if summary.forecast_machines:
+        answer += f", {summary.expected_cpus:.1f} expected to stay free for {hours:g} h"
     yield f"{answer}."
-    if summary["forecast_machines"] < summary["machines"]:
+    if summary.forecast_machines < summary.machines:
         yield (
-            f"No forecast for {summary['machines'] - summary['forecast_machines']} of "
-            f"{summary['machines']} machines (idle cores: {summary['unknown_cpus']})."
+            f"No forecast for {summary.machines - summary.forecast_machines} of "
+            f"{summary.machines} machines (idle cores: {summary.unknown_cpus})."
         )
+    yield from (line[0].upper() + line[1:] for line in trouble_lines(pool))
     yield ""
     yield from _aligned(
         (
@@ -49,39 +61,38 @@ def _one_pool(pool: Record, hours: float, now: int) -> Iterator[str]:
         ),
         [
             (
-                _clipped(machine["name"], _WIDEST_NAME),
-                _decimal(machine["chance"], 2),
-                _decimal(machine["owner_factor"], 2),
-                _OWNER[machine["owner_present"]],
-                f"{machine['idle_cpus']}/{machine['cpus']}",
-                _decimal(machine["load"], 1),
-                _size(machine["free_memory_mib"]),
-                _age(machine["sample_time"] or machine["update_time"], now),
-                _due(machine["next_update_time"], now),
-                _clipped(machine["status"] or _UNKNOWN, len("learning")),
+                _clipped(machine.name, _WIDEST_NAME),
+                _decimal(machine.chance, 2),
+                _decimal(machine.owner_factor, 2),
+                _OWNER[machine.owner_present],
+                f"{machine.idle_cpus}/{machine.cpus}",
+                _decimal(machine.load, 1),
+                _size(machine.free_memory_mib),
+                _age(machine.sample_time or machine.update_time, now),
+                _due(machine.next_update_time, now),
+                machine.trouble or _clipped(machine.status or _UNKNOWN, len("learning")),
             )
-            for machine in pool["machines"]
+            for machine in pool.machines
         ],
     )
 
 
-def _several_pools(pools: list[Record], hours: float, now: int) -> Iterator[str]:
-    def row(name: str, summary: Record) -> tuple[str, ...]:
+def _several_pools(pools: dict[str, Summary], hours: float, now: int) -> Iterator[str]:
+    def row(name: str, summary: Summary) -> tuple[str, ...]:
         return (
             printable(name),
-            _decimal(summary["expected_cpus"], 1),
-            str(summary["unknown_cpus"]),
-            f"{summary['idle_cpus']}/{summary['cpus']}",
-            _decimal(summary["load"], 1),
-            _size(summary["free_memory_mib"]),
-            _size(summary["free_swap_mib"]),
-            _age(summary["oldest_update_time"], now),
-            _due(summary["next_update_time"], now),
+            _decimal(summary.expected_cpus, 1),
+            str(summary.unknown_cpus),
+            f"{summary.idle_cpus}/{summary.cpus}",
+            _decimal(summary.load, 1),
+            _size(summary.free_memory_mib),
+            _age(summary.oldest_update_time, now),
+            _due(summary.next_update_time, now),
         )
 
     yield from _aligned(
-        ("POOL", "EXPECTED", "UNKNOWN", "IDLE", "LOAD", "FREE MEM", "FREE SWAP", "AGE", "DUE"),
-        [row(pool["name"], pool["summary"]) for pool in pools],
+        ("POOL", "EXPECTED", "UNKNOWN", "IDLE", "LOAD", "FREE MEM", "AGE", "DUE"),
+        [row(name, summary) for name, summary in pools.items()],
     )
     yield ""
     yield f"EXPECTED: idle cores likely to stay free for {hours:g} h. UNKNOWN: idle, no forecast."
