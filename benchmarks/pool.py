@@ -8,8 +8,9 @@ import statistics
 import subprocess
 import time
 
-from ownerfactor.attributes.chances import CURVE_HOURS, forecast_values
+from ownerfactor.attributes.chances import forecast_values
 from ownerfactor.condor.classad import Expiring, render
+from ownerfactor.forecast.outlook import Outlook
 from tests.sandbox import Pool, Sandbox, wait_for
 
 ADS = 10_000
@@ -19,7 +20,7 @@ ATTRIBUTES = """
     Machine Name State Start Offline SlotID PartitionableSlot Cpus TotalSlotCpus Memory OpSys
     TotalLoadAvg TotalVirtualMemory DetectedMemory LastHeardFrom MyCurrentTime OwnerFactor
     OwnerFactorStatus OwnerFreeChance OwnerPresent OwnerLoad OwnerLentCpus OwnerSampleTime
-    OwnerUpdateInterval
+    OwnerUpdateInterval OwnerRisk OwnerRiskNow
 """
 PEER = "condor_status -af"
 COMMANDS = {
@@ -40,11 +41,10 @@ COMMANDS = {
 def machine_ads(real_ad, number, slots, rng):
     """A real startd's ad under another name, with the attributes of a made-up history."""
     now = int(time.time())
-    chances = sorted((rng.random() for _ in CURVE_HOURS), reverse=True)
-    curve = dict(zip(CURVE_HOURS, chances, strict=True))
+    outlook = Outlook([rng.random() / 50 for _ in range(193)], 0.0, 2, 0, 1.0, 0.0)
     until = now + 3600 + rng.randrange(300)
     machine = f"desk-{number}.example.org"
-    own = forecast_values(curve, 2, until) | {
+    own = forecast_values(outlook, now, until) | {
         "Machine": machine,
         "TotalLoadAvg": round(rng.random(), 2),
         "OwnerFactor": round(rng.random(), 6),

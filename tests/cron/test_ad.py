@@ -12,7 +12,6 @@ import pytest
 
 from ownerfactor.attributes.catalog import ATTRIBUTES
 from ownerfactor.condor.classad import render
-from ownerfactor.condor.job_length import chance_for_job, job_hours
 from ownerfactor.history.store import fill_history
 from ownerfactor.levels import DAY, FREE, HOUR, OFF, OWNER, Levels, Span
 from tests.fake_machine import NOON
@@ -124,36 +123,6 @@ def test_forecasts_expire_and_give_way_to_the_live_value(tmp_path):
     assert [fresh.eval(name) for name in EXPIRING] == [0] * 5 + [4]
 
 
-def chance(job, chances=None):
-    expression = chance_for_job(chances or {1: 0.9, 4: 0.6, 8: 0.5, 24: 0.1})
-    text = render({"OwnerFreeChance": expression, "OwnerJobHours": job_hours()})
-    machine = classad2.parseOne(text)
-    return classad2.ExprTree("OwnerFreeChance").eval(machine, classad2.ClassAd(f"[{job}]"))
-
-
-@pytest.mark.parametrize(
-    ("job", "expected"),
-    [
-        ("", 0.6),
-        ("ExpectedRuntime = 1800", 0.95),
-        ("ExpectedRuntime = 3600", 0.9),
-        ("ExpectedRuntime = 2.5 * 3600", 0.75),
-        ("ExpectedRuntime = 16 * 3600", 0.3),
-        ("ExpectedRuntime = 48 * 3600", 0.01),
-        ("AllowedExecuteDuration = 8 * 3600", 0.5),
-        ("ExpectedRuntime = 3600; AllowedExecuteDuration = 8 * 3600", 0.9),
-        ("ExpectedRuntime = 0; AllowedExecuteDuration = 8 * 3600", 0.5),
-        *((f"ExpectedRuntime = {huge}", 0) for huge in (2**63 - 1, "1e308", 'real("INF")')),
-        *(
-            (f"ExpectedRuntime = {useless}", 0.6)
-            for useless in ("0", "-5", '"2h"', "true", "error", "{1}", "[a=1]", 'real("NaN")')
-        ),
-    ],
-)
-def test_the_chance_follows_the_jobs_length(job, expected):
-    assert chance(job) == pytest.approx(expected)
-
-
 def test_an_overnight_job_is_safe_only_if_it_ends_before_the_owner_comes(tmp_path):
     fill_history(tmp_path, machines.spans_of(machines.nine_to_five, "2024-01-01", "2024-03-13"))
     evening = machines.at("2024-03-12 19:00")
@@ -164,10 +133,6 @@ def test_an_overnight_job_is_safe_only_if_it_ends_before_the_owner_comes(tmp_pat
     until_seven, until_eleven = (classad2.ExprTree("OwnerFreeChance").eval(ad, j) for j in jobs)
     assert until_seven > 0.95
     assert until_eleven < 0.25
-
-
-def test_with_the_owner_present_even_the_shortest_job_has_no_chance():
-    assert chance("ExpectedRuntime = 1", dict.fromkeys((1, 4, 8, 24), 0.0)) == 0
 
 
 def test_numbers_that_classads_would_misread_become_undefined():
@@ -195,7 +160,7 @@ def test_status_tells_the_same_as_the_cron_and_what_the_signals_see(machine):
     machine.session(2, owner=True)
     command = ["ownerfactor", "status", "--state-dir", machine.state_dir]
     status, ad = json.loads(subprocess.check_output([*command, "--json"])), cron(machine.state_dir)
-    for name in set(ad) - {"OwnerFactorReason"}:
+    for name in {name for name in ad if not name.startswith(("OwnerFactorReason", "OwnerRisk"))}:
         assert status[name] == pytest.approx(ad.eval(name), abs=0.01), name
     assert (status["OwnerPresent"], round(status["OwnerLoad"])) == (True, 2)
     assert status["signals"]["load"]["present"] is True

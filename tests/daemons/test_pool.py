@@ -9,6 +9,7 @@ import pytest
 
 from ownerfactor.attributes.chances import forecast_values
 from ownerfactor.condor.classad import render
+from ownerfactor.forecast.outlook import Outlook
 from tests.sandbox import Pool, Sandbox, wait_for
 
 MAIN, SECOND, HUNG, CLOSED = (f"127.0.0.1:{port}" for port in (9618, 9700, 9701, 9702))
@@ -18,11 +19,16 @@ server = socket.create_server(("127.0.0.1", 9701))
 time.sleep(3600)
 """
 ODD_NAME = "a\tb \x1b[31m[bold]<i>é|%s"
+STEADY = Outlook([0.03] * 193, 0.0, 2, 0, 1.0, 0.0)  # the same chances whenever they are read
 
 
-def forecast(lasts=3600, chances=(0.9, 0.6, 0.4, 0.1)):
-    curve = dict(zip((1, 4, 8, 24), chances, strict=True))
-    return render(forecast_values(curve, 2, int(time.time()) + lasts))
+def forecast(lasts=3600):
+    now = int(time.time())
+    return render(forecast_values(STEADY, now, now + lasts))
+
+
+def steady_chance(hours):
+    return pytest.approx(STEADY.chance(float(hours) * 3600), abs=1e-3)
 
 
 def ad(machine, *lines, slot=1):
@@ -121,14 +127,15 @@ def test_a_host_counts_once_whatever_its_startds_and_slots(pool):
     assert 0 <= busy["free_swap_mib"] <= int(meminfo["SwapTotal"]) / 1024 + 1
 
 
-@pytest.mark.parametrize(("hours", "chance"), [("0.5", 0.95), ("6", 0.5), ("48", 0.01)])
-def test_the_chance_is_the_ads_own_for_that_job_length(pool, hours, chance):
+@pytest.mark.parametrize("hours", ["0.5", "6", "30"])
+def test_the_chance_is_the_ads_own_for_that_job_length(pool, hours):
     machine = synthetic_machines(pool, "--hours", hours)["forecast"]
-    assert (machine["chance"], machine["expected_cpus"]) == (chance, 4 * chance)
+    assert [machine["chance"], machine["expected_cpus"] / 4] == [steady_chance(hours)] * 2
 
 
 def test_an_expired_or_garbled_forecast_is_unknown_and_a_present_owner_is_zero(machines):
-    chances = {"forecast": 0.6, "dedicated": 1, "present": 0, "expired": None, "garbled": None}
+    chances = {"dedicated": 1, "present": 0, "expired": None, "garbled": None}
+    assert machines["forecast"]["chance"] == steady_chance(4)
     assert {name: machines[name]["chance"] for name in chances} == chances
     assert machines["present"]["owner_present"] is True
     assert (machines["garbled"]["load"], machines["garbled"]["owner_factor"]) == (None, None)
@@ -164,7 +171,7 @@ def test_pools_that_do_not_answer_are_reported_and_the_rest_compared(pool):
     done = pool.box.attempt("ownerfactor", "pool", HUNG, CLOSED, MAIN, SECOND, "--timeout", "5")
     assert done.returncode == 0
     best, other = (line.split() for line in done.stdout.splitlines()[1:3])
-    assert (best[:2], other[0]) == ([SECOND, "6.4"], MAIN)
+    assert (best[:2], other[0]) == ([SECOND, "6.5"], MAIN)
     hung, closed = done.stderr.splitlines()
     assert hung == f"ownerfactor: {HUNG}: condor_status did not answer in 5 s"
     assert CLOSED in closed and "Failed to connect" in closed

@@ -4,7 +4,7 @@ import time
 from pathlib import Path
 
 from ownerfactor import settings
-from ownerfactor.attributes.chances import CURVE_HOURS, forecast_values
+from ownerfactor.attributes.chances import forecast_values
 from ownerfactor.attributes.long_term import NEUTRAL, long_term, windows
 from ownerfactor.condor.classad import Value
 from ownerfactor.errors import NoHistory, OwnerFactorError
@@ -81,8 +81,7 @@ def _read(
     if latest - sampled > patience:
         return "stale", f"the last sample was {_roughly(latest - sampled)} ago"
     if forecast := outlook(history, latest, cache=cache):
-        curve = {hours: forecast.chance(hours * HOUR) for hours in CURVE_HOURS}
-        values |= forecast_values(curve, forecast.spare_cpus, expiry)
+        values |= forecast_values(forecast, latest, expiry)
     observed = f"{_roughly(totals[30].observed)} observed in the last 30 days"
     if totals[30].observed < LEARNING_DAYS * DAY:
         return "learning", f"only {observed}; the score settles after {LEARNING_DAYS} days"

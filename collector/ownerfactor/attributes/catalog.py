@@ -44,8 +44,19 @@ ATTRIBUTES = {
     ),
     "OwnerJobHours": Attribute(
         "hours",
-        "The length of the job being matched: its `ExpectedRuntime` in seconds, else its "
-        "`AllowedExecuteDuration`, else 4 hours. Only a positive number counts.",
+        "The length of the job being matched: its `OwnerLength`, which `setup submit` gives it, "
+        "else its `ExpectedRuntime`, else its `AllowedExecuteDuration`, else 4 hours. Each is in "
+        "seconds, and only a positive number counts.",
+    ),
+    "OwnerRisk": Attribute(
+        "list",
+        "The forecast as a curve: the risk summed up to each quarter hour, in ten-thousandths. "
+        "Left out while the owner is there.",
+    ),
+    "OwnerRiskStart": Attribute("Unix time", "The time of the curve's first point."),
+    "OwnerRiskNow": Attribute("quarter hours", "How far along the curve the present is."),
+    "OwnerRiskSpread": Attribute(
+        "number", "Turns a risk r into the chance (1 + spread · r) ^ (-1 / spread)."
     ),
     "OwnerSpareCpus": Attribute(
         "cores",
@@ -53,6 +64,9 @@ ATTRIBUTES = {
         "Expires.",
     ),
     "OwnerPresent": Attribute("boolean", "Whether the owner is there now. Live; expires."),
+    "OwnerVisible": Attribute(
+        "boolean", "Whether the sampler can see the owner at the desk. Live; expires."
+    ),
     "OwnerLoad": Attribute("cores", "The owner's load now. Live; expires."),
     "OwnerHostBusy": Attribute("boolean", "What the busy file says now. Live; expires."),
     "OwnerFactorStatus": Attribute(

@@ -1,28 +1,34 @@
 """The forecast, as attributes that expire."""
 
-from collections.abc import Mapping
-
+from ownerfactor.attributes.risk_curve import CURVE_ATTRIBUTES, RiskCurve
 from ownerfactor.condor.classad import Expiring, Expression, Value
-from ownerfactor.condor.job_length import chance_for_job, job_hours, unless_owner_present
-from ownerfactor.forecast.outlook import CHANCE_HOURS
+from ownerfactor.condor.job_length import DEFAULT_HOURS, job_hours
+from ownerfactor.forecast.forecaster import _SPREAD as SPREAD
+from ownerfactor.forecast.outlook import Outlook
+from ownerfactor.levels import QUARTER
 
-# More than are advertised: a straight line from 8 to 24 hours would hide the owner's morning.
-CURVE_HOURS = (1, 2, 4, 8, 12, 16, 24)
 
-
-def forecast_values(
-    curve: Mapping[int, float], spare_cpus: int | None, until: int
-) -> dict[str, Value]:
-    """`curve` has the chance by a job's hours."""
-    chances = {hours: round(chance, 4) for hours, chance in curve.items()}
-    expressions = {
-        f"OwnerFreeChance{h}h": Expression(repr(chances[h]), chances[h]) for h in CHANCE_HOURS
-    }
-    expressions["OwnerFreeChance"] = chance_for_job(chances)
+def forecast_values(outlook: Outlook, now: int, until: int) -> dict[str, Value]:
+    chances = {hours: round(chance, 4) for hours, chance in outlook.chances.items()}
     values: dict[str, Value] = {
-        name: Expiring(unless_owner_present(chance), until) for name, chance in expressions.items()
+        f"OwnerFreeChance{hours}h": _live(repr(chance), chance, until)
+        for hours, chance in chances.items()
     }
+    for_job = "0.0"
+    if outlook.risks is not None:
+        # The curve itself is dated, and does not expire, so a job's record can keep it.
+        curve = RiskCurve.from_risks(now - now % QUARTER, outlook.risks, SPREAD)
+        values |= zip(CURVE_ATTRIBUTES, curve, strict=True)
+        values["OwnerRiskNow"] = Expression(curve.now_expression(now), outlook.elapsed)
+        for_job = curve.chance_expression()
+    values["OwnerFreeChance"] = _live(for_job, chances[DEFAULT_HOURS], until)
     values["OwnerJobHours"] = job_hours()
-    if spare_cpus is not None:
-        values["OwnerSpareCpus"] = Expiring(spare_cpus, until)
+    if outlook.spare_cpus is not None:
+        values["OwnerSpareCpus"] = Expiring(outlook.spare_cpus, until)
     return values
+
+
+def _live(chance: str, plain: float, until: int) -> Expiring:
+    """OwnerPresent is minutes fresher than the forecast."""
+    text = f"ifThenElse(MY.OwnerPresent =?= true, 0.0, {chance})"
+    return Expiring(Expression(text, plain), until)
