@@ -10,6 +10,8 @@ HOUR = 60 * MINUTE
 DAY = 24 * HOUR
 WEEK = 7 * DAY
 
+NOISE = 1e-9  # a share this small is a rounding error
+
 
 class Levels(NamedTuple):
     """The columns of rrd_schemas/v1.rrdschema, which explains each.
@@ -50,8 +52,19 @@ class Levels(NamedTuple):
         return self.memory_seen + self.load_seen > 0
 
     @property
+    def dozing(self) -> float:
+        """The part of `off` in which HTCondor had put the unclaimed machine to sleep.
+
+        It is stored as off time that has a slot state. A mean that also holds time with no slot
+        state can hide some of it, but never shows too much.
+        """
+        awake = max(self.observed + self.unknown, self.memory_seen, self.load_seen)
+        asleep = min(self.off, self.slot_unclaimed, self.slots_seen - awake)
+        return asleep if asleep > NOISE else 0.0
+
+    @property
     def running(self) -> bool:
-        return self.observed + self.slots_seen > 0 or self.sampled
+        return self.observed > 0 or self.sampled or self.slots_seen - self.dozing > NOISE
 
 
 # Each column that tells for how long something was seen, and the columns that it speaks for.
@@ -64,6 +77,7 @@ MEASUREMENTS = {
 FREE = Levels(free=1.0)
 OWNER = Levels(owner=1.0)
 OFF = Levels(off=1.0)
+DOZING = Levels(off=1.0, slots_seen=1.0, slot_unclaimed=1.0)
 UNKNOWN = Levels(unknown=1.0)
 
 

@@ -13,10 +13,9 @@ from collections.abc import Iterable, Iterator, Sequence
 from operator import attrgetter
 
 from ownerfactor.history.timeline import clipped, patched, unknown
-from ownerfactor.levels import MEASUREMENTS, UNKNOWN, Levels, Span, total
+from ownerfactor.levels import MEASUREMENTS, NOISE, UNKNOWN, Levels, Span, total
 
 _STATES = ("free", "owner", "off", "unknown")
-_NOISE = 1e-9
 
 
 def combined(first: Iterable[Span], second: Sequence[Span]) -> list[Span]:
@@ -63,10 +62,16 @@ def _merged(span: Span, offers: list[Span], replace: bool) -> Span:
         values = _topped_up(had, offer, _STATES[:-1])
     for coverage, columns in MEASUREMENTS.items():
         surplus = getattr(offer, coverage) - getattr(had, coverage)
-        if surplus > _NOISE:
+        if surplus > NOISE:
             share = surplus / getattr(offer, coverage)
             values |= {c: getattr(had, c) + share * getattr(offer, c) for c in (coverage, *columns)}
-    return span._replace(levels=had._replace(**values))
+    merged = had._replace(**values)
+    # One source's "off" and another's "unclaimed" do not add up to HTCondor's own sleep.
+    if (made_up := merged.dozing - max(had.dozing, offer.dozing)) > NOISE:
+        merged = merged._replace(
+            slots_seen=merged.slots_seen - made_up, slot_unclaimed=merged.slot_unclaimed - made_up
+        )
+    return span._replace(levels=merged)
 
 
 def _topped_up(base: Levels, more: Levels, states: Sequence[str]) -> dict[str, float]:
@@ -74,7 +79,7 @@ def _topped_up(base: Levels, more: Levels, states: Sequence[str]) -> dict[str, f
     shares = {state: getattr(base, state) for state in states}
     surplus = {state: max(0.0, getattr(more, state) - shares[state]) for state in states}
     room, wanted = 1 - sum(shares.values()), sum(surplus.values())
-    if min(room, wanted) > _NOISE:
+    if min(room, wanted) > NOISE:
         shares = {s: shares[s] + surplus[s] * min(1, room / wanted) for s in states}
     left = 1 - sum(shares.values())
-    return {"unknown": left if left > _NOISE else 0.0} | shares
+    return {"unknown": left if left > NOISE else 0.0} | shares

@@ -21,6 +21,7 @@ class SamplerState(NamedTuple):
     signals: dict[str, Signal]
     faults: dict[str, str]  # part -> why it is failing
     notes: dict[str, str]  # by source
+    dozes: bool = False  # a shutdown now would be HTCondor hibernating the machine
 
 
 def write_sampler_state(state_dir: Path, state: SamplerState) -> None:
@@ -37,6 +38,7 @@ def read_sampler_state(state_dir: Path) -> SamplerState | None:
             {part: str(text) for part, text in saved.get(field, {}).items()}
             for field in ("faults", "notes")
         )
-        return SamplerState(INTERVAL.parse(str(saved["interval"])), signals, faults, notes)
+        interval = INTERVAL.parse(str(saved["interval"]))
+        return SamplerState(interval, signals, faults, notes, saved.get("dozes") is True)
     except (OSError, ValueError, LookupError, TypeError, AttributeError):
         return None

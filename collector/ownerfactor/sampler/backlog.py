@@ -9,6 +9,7 @@ from ownerfactor.history.recorder import Recorder
 from ownerfactor.history.timeline import averaged
 from ownerfactor.levels import DAY, MINUTE, OFF, UNKNOWN, Levels, Span
 from ownerfactor.machine import Moment
+from ownerfactor.sampler.observer import Observation
 
 EARLIEST_BELIEVABLE = 1_735_689_600  # 2025 began: no sampler ran before that
 MOST_WAITING = 2000
@@ -16,20 +17,30 @@ _STALL_SECONDS = 15
 
 
 class Backlog:
-    def __init__(self, start: Moment) -> None:
+    def __init__(self, start: Moment, while_off: Levels = OFF) -> None:
+        """`while_off` is that of the last observation before this sampler started."""
         self.waiting: list[Span] = []
         self._previous = start
+        self._while_off = while_off
+        self._before_boot: Levels | None = None
         self._boot_time = 0
         self._has_written = False
 
-    def add(self, levels: Levels, now: Moment, interval: int) -> None:
+    def add(self, seen: Observation, now: Moment, interval: int) -> None:
         """The sample stands for the time since the last, except for sleep or a long stall."""
         before, self._previous = self._previous, now
         start, end = int(before.uptime), int(now.uptime)
         awake = now.awake - before.awake
         woke = start + round(now.uptime - before.uptime - awake)
         seen_from = end - interval if awake > 2 * interval + _STALL_SECONDS else woke
-        parts = Span(start, woke, OFF), Span(woke, seen_from, UNKNOWN), Span(seen_from, end, levels)
+        # The reason for a sleep may be known before it, or only after it.
+        off = self._while_off if seen.while_off == OFF else seen.while_off
+        self._while_off, self._before_boot = seen.while_off, self._before_boot or off
+        parts = (
+            Span(start, woke, off),
+            Span(woke, seen_from, UNKNOWN),
+            Span(seen_from, end, seen.levels),
+        )
         self.waiting += [span for span in parts if span.seconds > 0]
         if len(self.waiting) > MOST_WAITING:
             self._coarsen()
@@ -55,7 +66,7 @@ class Backlog:
         spans, time = [], last.end if last else start
         # Before a boot the machine was off, if what came before is our own last sample.
         if last and last.levels.sampled and not self._has_written and time < boot:
-            spans.append(Span(time, time := boot, OFF))
+            spans.append(Span(time, time := boot, self._before_boot or OFF))
         if time < start:
             spans.append(Span(time, time := start, UNKNOWN))
         for sample in self.waiting:

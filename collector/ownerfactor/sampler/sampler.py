@@ -13,6 +13,7 @@ from ownerfactor.history.sampler_state import (
     read_sampler_state,
     write_sampler_state,
 )
+from ownerfactor.levels import DOZING, OFF
 from ownerfactor.machine import Machine
 from ownerfactor.sampler.backlog import Backlog
 from ownerfactor.sampler.config import Config
@@ -31,7 +32,8 @@ class Sampler:
         self._state_dir = Path(config.state_dir).absolute()
         self._observer = self._open_observer()
         self._live_ad = LiveAd(self._state_dir)
-        self._backlog = Backlog(machine.now())
+        last = read_sampler_state(self._state_dir)
+        self._backlog = Backlog(machine.now(), DOZING if last and last.dozes else OFF)
         self._recorder = Recorder(self._state_dir)
         self._fault_log = FaultLog(lambda: machine.now().uptime)
         self._storage_faults: dict[str, str] = {}
@@ -46,7 +48,7 @@ class Sampler:
         seen = self._observer.observe()
         now = self._machine.now()
         self.samples += 1
-        self._backlog.add(seen.levels, now, self.config.interval)
+        self._backlog.add(seen, now, self.config.interval)
         for source in SOURCES:
             self._report(source.name, seen.faults.get(source.name))
         # First, so that the file system commits this together with the journal.
@@ -55,7 +57,8 @@ class Sampler:
         self._record(closing=False)
         with self._storing("sampler state"):
             faults = seen.faults | self._storage_faults
-            state = SamplerState(self.config.interval, seen.signals, faults, seen.notes)
+            dozes = seen.while_off == DOZING
+            state = SamplerState(self.config.interval, seen.signals, faults, seen.notes, dozes)
             write_sampler_state(self._state_dir, state)
 
     def close(self) -> bool:
