@@ -2,10 +2,11 @@
 
 import pytest
 
+from ownerfactor.cli import main
 from ownerfactor.history.merge import combined
 from ownerfactor.history.reader import read_history
 from ownerfactor.history.store import Merged, fill_history, merge_history
-from ownerfactor.levels import DAY, FREE, HOUR, MINUTE, OFF, OWNER, UNKNOWN, Span
+from ownerfactor.levels import DAY, DOZING, FREE, HOUR, MINUTE, OFF, OWNER, UNKNOWN, Span
 from tests.fake_machine import NOON
 from tests.history.helpers import record
 
@@ -93,3 +94,23 @@ def test_the_time_after_imported_slot_states_is_not_called_off(machine):
     fill_history(machine.state_dir, [Span(NOON - 9 * DAY, NOON - 8 * DAY, BUSY_SLOTS)])
     machine.session(1)
     assert machine.seconds() == (60, 0, 0)
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_off_and_unclaimed_from_two_sources_are_not_dozing(state_dir, order):
+    for levels in [OFF, UNKNOWN._replace(slots_seen=1, slot_unclaimed=1)][::order]:
+        fill_history(state_dir, [Span(NOON - DAY, NOON - HOUR, levels)])
+    fill_history(state_dir, [Span(NOON - 2 * HOUR, NOON, DOZING)])
+    with read_history(state_dir) as history:
+        assert sum(s.seconds * s.levels.dozing for s in history.spans(0, NOON)) == 2 * HOUR
+
+
+def test_import_replace_says_how_much_it_changed(state_dir, capsys):
+    fill_history(state_dir, [Span(NOON - 3 * HOUR, NOON, MEASURED)])
+    file = state_dir / "visits.csv"
+    file.write_text(f"machine,start,end,state\na,{NOON - 5 * HOUR},{NOON - HOUR},owner\n")
+    assert main(["import", str(file), "--replace", "--state-dir", str(state_dir)]) == 0
+    said = capsys.readouterr().out
+    assert "Added 2 hours" in said and "Changed 2 hours" in said
+    found = totals(state_dir)
+    assert (found.free, found.owner, found.load_seen) == (HOUR, 4 * HOUR, 3 * HOUR)

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from ownerfactor.cli.options import add_state_dir, checked, state_dir
 from ownerfactor.errors import OwnerFactorError
-from ownerfactor.history.store import fill_history
+from ownerfactor.history.store import merge_history
 from ownerfactor.intervals.reader import read_intervals
 from ownerfactor.intervals.zones import parse_zone
 from ownerfactor.levels import Span
@@ -25,6 +25,11 @@ def configure(parser: argparse.ArgumentParser) -> None:
         metavar="ZONE",
         help="the zone of times that have no UTC offset, such as Europe/Berlin",
     )
+    parser.add_argument(
+        "--replace",
+        action="store_true",
+        help="overwrite presence in the time that the file covers; load and slot states stay",
+    )
     add_state_dir(parser)
 
 
@@ -32,10 +37,12 @@ def run(args: argparse.Namespace) -> int:
     machines = read_intervals([args.file], args.timezone)
     machine = _choose(machines, args.machine, args.file)
     offered = sum(span.seconds for span in machines[machine])
-    added = fill_history(state_dir(args), machines[machine])
-    print(f"Added {duration(added)} of {machine!r} to the history.")
-    if added < offered:
-        print(f"Left {duration(offered - added)} alone: already recorded, or too old to keep.")
+    merged = merge_history(state_dir(args), machines[machine], args.replace)
+    print(f"Added {duration(merged.added)} of {machine!r} to the history.")
+    if args.replace:
+        print(f"Changed {duration(merged.changed)} that had been recorded otherwise.")
+    if (left := offered - merged.added - merged.changed) > 0:
+        print(f"Left {duration(left)} alone: already recorded, or too old to keep.")
     return 0
 
 
