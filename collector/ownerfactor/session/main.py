@@ -1,0 +1,80 @@
+"""`ownerfactor-session`: tells the sampler, when it asks, how long this desktop has been idle."""
+
+import fcntl
+import os
+import select
+import socket
+import sys
+from contextlib import suppress
+
+from ownerfactor.session.dbus import Buses
+from ownerfactor.session.display import Display
+from ownerfactor.session.protocol import NOT_THERE, SOCKET_DIR, SOCKET_NAME
+
+_RETRY_SECONDS = 2
+
+
+def main() -> None:
+    if sys.argv[1:]:
+        print(f"{__doc__} It takes no arguments, and starts by itself at each login.")
+        return
+    try:
+        name, display = _open_display()
+        if _is_first_for(name):
+            _serve(name, display)
+    except OSError as error:
+        sys.exit(f"ownerfactor-session: {error}")
+
+
+def _open_display() -> tuple[str, Display]:
+    # Each is imported only where it is needed, to save memory.
+    if name := os.environ.get("WAYLAND_DISPLAY"):
+        from ownerfactor.session.wayland import Wayland
+
+        return name, Wayland(name)
+    if (name := os.environ.get("DISPLAY")) and os.environ.get("XDG_SESSION_TYPE") != "wayland":
+        from ownerfactor.session.x11 import X11
+
+        return name.removesuffix(".0"), X11()
+    raise OSError("this is not a desktop session")
+
+
+def _is_first_for(display: str) -> bool:
+    if not (folder := os.environ.get("XDG_RUNTIME_DIR")):
+        return True
+    path = f"{folder}/ownerfactor-session.{os.path.basename(display)}.lock"
+    with suppress(BlockingIOError):
+        fcntl.flock(os.open(path, os.O_CREAT, 0o600), fcntl.LOCK_EX | fcntl.LOCK_NB)
+        return True
+    return False
+
+
+def _serve(name: str, display: Display) -> None:
+    """Until the display goes, or `setup execute --remove` takes the directory away."""
+    buses, sampler = Buses(), None
+    while sampler or os.path.isdir(SOCKET_DIR):
+        sampler = sampler or _connect()
+        watched: list[Display | socket.socket] = [display, sampler] if sampler else [display]
+        ready, _, _ = select.select(watched, [], [], None if sampler else _RETRY_SECONDS)
+        if display in ready:
+            display.follow()
+        elif sampler and ready:
+            try:
+                if not sampler.recv(16):
+                    raise ConnectionResetError
+                # Silence makes the time unknown, which is better than a guess.
+                if idleness := buses.gnome_idleness() or display.idleness():
+                    seconds = NOT_THERE if buses.is_shut_away(name) else idleness.seconds
+                    sampler.send(b"%d" % seconds)
+            except OSError:
+                sampler.close()
+                sampler = None
+
+
+def _connect() -> socket.socket | None:
+    sampler = socket.socket(socket.AF_UNIX, socket.SOCK_SEQPACKET)
+    # If someone floods the socket, this waits its turn.
+    if sampler.connect_ex(f"{SOCKET_DIR}/{SOCKET_NAME}") == 0:
+        return sampler
+    sampler.close()
+    return None
