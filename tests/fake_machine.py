@@ -28,7 +28,7 @@ class FakeMachine(Machine):
         super().__init__(root)
         self.state_dir = root / "state"
         self.wall, self.uptime, self.awake = float(NOON), 1000.0, 1000.0
-        self._cores = cores
+        self.cores = self._all_cores = cores
         self._cpu = dict.fromkeys(_CPU_FIELDS, 0.0)
         self.proc.mkdir(parents=True)
         (self.proc / "meminfo").write_text("".join(f"{name}: 2097152 kB\n" for name in _MEMORY))
@@ -43,9 +43,13 @@ class FakeMachine(Machine):
         self.wall, self.uptime, self.awake = (clock + seconds for clock in self.now())
         for field, used in cores.items():
             self._cpu[field] += used * seconds
-        ticks = " ".join(str(round(used * TICKS)) for used in self._cpu.values())
-        idle = "".join(f"cpu{n} 0 0 0 0 0 0 0 0 0 0\n" for n in range(1, self._cores))
-        (self.proc / "stat").write_text(f"cpu  {ticks}\ncpu0 {ticks}\n{idle}")
+        # A core that is offline has no line, but its past stays in the first one.
+        ticks, share = (
+            " ".join(str(round(used * TICKS / parts)) for used in self._cpu.values())
+            for parts in (1, self._all_cores)
+        )
+        lines = "".join(f"cpu{core} {share}\n" for core in range(self.cores))
+        (self.proc / "stat").write_text(f"cpu  {ticks}\n{lines}")
 
     def sleep(self, seconds):
         self.wall += seconds
@@ -71,6 +75,22 @@ class FakeMachine(Machine):
     def cgroup(self, path, seconds):
         (self.cgroups / path).mkdir(parents=True, exist_ok=True)
         (self.cgroups / path / "cpu.stat").write_text(f"usage_usec {round(seconds * 1e6)}\n")
+
+    def start_logind(self):
+        for folder in ("sessions", "seats"):
+            (self.logind / folder).mkdir(parents=True, exist_ok=True)
+        (self.logind / "seats/seat0").touch()
+
+    def log_in(self, uid, **changes):
+        """At a Wayland desktop, unless `changes` say otherwise. Returns the session's file."""
+        self.start_logind()
+        name = len(list(self.logind.glob("sessions/*.ref")))
+        fields = {"UID": uid, "TYPE": "wayland", "CLASS": "user", "ACTIVE": 1, "STATE": "active"}
+        fields |= {"MONOTONIC": round(self.awake * 1e6), **changes}
+        session = self.logind / f"sessions/{name}"
+        session.write_text("".join(f"{field}={value}\n" for field, value in fields.items()))
+        os.mkfifo(f"{session}.ref")
+        return session
 
     def config(self, **knobs):
         own = {"OWNERFACTOR_STATE_DIR": self.state_dir, "OWNERFACTOR_SIGNALS": "load"}

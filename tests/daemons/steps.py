@@ -54,6 +54,11 @@ def recorded(box):
     return json.loads(done.stdout) if done.returncode == 0 else {}
 
 
+def sampler_state(box):
+    text = box.attempt("cat", f"{STATE_DIR}/sampler.json").stdout
+    return json.loads(text) if text.strip() else {"signals": {}, "faults": {}, "notes": {}}
+
+
 def wait_for_recording(box, column, seconds=2):
     """Until that column has grown by so many more seconds."""
     before = wait_for(lambda: recorded(box), "a history")[column]

@@ -203,7 +203,7 @@ def test_a_cron_that_reports_trouble_or_has_frozen_fails(running, output, words)
     with site_file(running, text) as box:
         wait_until_it_says(box, "startd-ad", "fail", words)
         if "error" in words:
-            wait_until_it_says(box, "machines", "warn", "stopped: box")
+            wait_until_it_says(box, "machines", "warn", "error: box")
 
 
 def test_live_values_that_do_not_reach_the_ad_fail(running):

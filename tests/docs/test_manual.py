@@ -48,7 +48,7 @@ def test_links_lead_somewhere(page):
 def test_knobs_and_attributes_exist(page):
     text = page.read_text()
     assert set(re.findall(r"OWNERFACTOR_[A-Z_]+", text)) <= KNOBS
-    others = {"OwnerDaytime", "OwnerLentCpus", "OwnerFactorLog"}
+    others = {"OwnerDaytime", "OwnerLength", "OwnerLentCpus", "OwnerFactorLog"}
     assert set(re.findall(r"\bOwner[A-Z]\w+", text)) <= {*ATTRIBUTES, *others}
 
 

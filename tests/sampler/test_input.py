@@ -1,6 +1,7 @@
-"""Input on a synthetic /dev and logind. tests/daemons/test_signals.py uses real ones."""
+"""Terminals and the startd, on a synthetic /dev. tests/daemons/test_signals.py uses real ones."""
 
 import os
+import time
 
 import pytest
 
@@ -25,15 +26,6 @@ def terminal(machine, name, idle, uid=None):
     os.utime(path, (machine.wall - idle, machine.wall))
     if uid is not None:
         os.chown(path, uid, -1)
-
-
-def session(machine, kind="wayland", role="user", active=1):
-    for folder in ("sessions", "seats"):
-        (machine.logind / folder).mkdir(parents=True)
-    (machine.logind / "seats/seat0").touch()
-    fields = f"UID=1000\nTYPE={kind}\nCLASS={role}\nACTIVE={active}\nSTATE=active\n"
-    (machine.logind / "sessions/2").write_text(f"# This is private data. Do not parse.\n{fields}")
-    os.mkfifo(machine.logind / "sessions/2.ref")
 
 
 @pytest.mark.parametrize(
@@ -70,30 +62,14 @@ def test_a_terminal_can_show_input_but_not_its_absence(machine, name):
 def test_a_jobs_terminal_is_not_the_owner_unless_that_user_is_logged_in(machine, as_root):
     terminal(machine, "pts/0", idle=1, uid=1000)
     assert vote(machine, idle=500, job_user=1000) is False
-    session(machine, kind="tty")
+    machine.log_in(1000, TYPE="tty")
     assert vote(machine, idle=500, job_user=1000) is True
 
 
-@pytest.mark.parametrize(
-    ("hints", "expected"),
-    [
-        ("IdleHint=no IdleSinceHint=1781000000000000 LockedHint=no", True),
-        ("IdleHint=yes IdleSinceHint=1781000000000000 LockedHint=no", False),
-        ("IdleHint=no IdleSinceHint=0 LockedHint=yes", False),
-        ("IdleHint=no IdleSinceHint=0 LockedHint=no", None),
-    ],
-)
-def test_a_desktop_counts_only_if_it_reports_to_logind(machine, fake_tool, hints, expected):
-    session(machine)
-    fake_tool("loginctl", f"printf '%s\\n' {hints}")
-    assert vote(machine) is expected
-
-
-@pytest.mark.parametrize("fields", [{"role": "greeter"}, {"role": "background"}, {"active": 0}])
-def test_with_nobody_at_the_screen_logind_sees_no_input(machine, fake_tool, fields):
-    session(machine, **fields)
-    fake_tool("loginctl", "echo IdleHint=no; echo IdleSinceHint=1")
-    assert vote(machine) is False
+def test_a_new_terminal_that_only_gets_output_is_no_input(machine):
+    machine.wall = time.time()
+    terminal(machine, "pts/0", idle=0)
+    assert vote(machine) is None
 
 
 def test_logind_that_is_installed_but_not_running_is_blind(machine):

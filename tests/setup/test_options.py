@@ -63,6 +63,6 @@ def test_the_unit_may_write_where_the_knobs_say_and_reads_the_same_configuration
     monkeypatch.setenv("CONDOR_CONFIG", "/opt/condor/config")
     knobs = {"OWNERFACTOR_STATE_DIR": "/srv/50% {x}", "OWNERFACTOR_LOG_FILE": "/var/log/of/log"}
     text = service.unit_text(Path("/opt/my tools/bin"), knobs)
-    assert 'ReadWritePaths="/srv/50%% {x}" "/var/log/of" /tmp\n' in text
+    assert 'ReadWritePaths="/srv/50%% {x}" "/var/spool/ownerfactor" "/var/log/of" /tmp\n' in text
     assert 'ExecStart="/opt/my tools/bin/ownerfactor" sample\n' in text
     assert '"CONDOR_CONFIG=/opt/condor/config"' in text

@@ -12,6 +12,7 @@ from ownerfactor.forecast.outlook import outlook
 from ownerfactor.history.reader import History, read_history
 from ownerfactor.history.sampler_state import read_sampler_state
 from ownerfactor.levels import DAY, HOUR, MINUTE
+from ownerfactor.sight import blindness
 
 CRON_PERIOD = settings.CRON_PERIOD.read({})
 LEARNING_DAYS = 7
@@ -28,6 +29,7 @@ def assess(
     now = int(time.time()) if at is None else at
     values: dict[str, Value] = {"OwnerFactor": NEUTRAL}
     sampler = read_sampler_state(state_dir)
+    blind = blindness(sampler.faults, sampler.notes) if sampler and at is None else None
     try:
         with read_history(state_dir) as history:
             status, reason = _read(
@@ -39,6 +41,7 @@ def assess(
                 + (history.step_at(now) if now < history.end else 0),
                 expiry=now + 3 * period + (update_interval or settings.USUAL_UPDATE_INTERVAL),
                 cache=state_dir / FORECAST_CACHE if at is None else None,
+                blind=blind,
             )
     except NoHistory as absent:
         status, reason = "learning", str(absent)
@@ -67,6 +70,7 @@ def _read(
     patience: int,
     expiry: int,
     cache: Path | None,
+    blind: str | None,
 ) -> tuple[str, str]:
     """Add what the history gives to `values`, and return the status and its reason."""
     # After the clock has stepped back, the history runs ahead of it for a while.
@@ -74,12 +78,14 @@ def _read(
     totals = windows(history, latest)
     values |= long_term(totals)
     if (sampled := history.last_sample_time()) is None:
-        return "learning", "nothing has been observed yet"
+        return ("error", blind) if blind else ("learning", "nothing has been observed yet")
     values["OwnerSampleTime"] = sampled
     if latest - now > DAY:
         return "error", f"the clock is {_roughly(latest - now)} behind the history"
     if latest - sampled > patience:
         return "stale", f"the last sample was {_roughly(latest - sampled)} ago"
+    if blind:  # A forecast would know none of the owner's visits, and attract the longest jobs.
+        return "error", blind
     if forecast := outlook(history, latest, cache=cache):
         values |= forecast_values(forecast, latest, expiry)
     observed = f"{_roughly(totals[30].observed)} observed in the last 30 days"

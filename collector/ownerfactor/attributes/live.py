@@ -5,10 +5,13 @@ from ownerfactor.history.sampler_state import Signal
 from ownerfactor.levels import Levels
 
 
-def live_values(sample: Levels, signals: dict[str, Signal], until: int) -> dict[str, Value]:
+def live_values(
+    sample: Levels, signals: dict[str, Signal], until: int, visible: bool | None = None
+) -> dict[str, Value]:
     values: dict[str, bool | float | None] = {
         "OwnerPresent": sample.owner > 0 if sample.observed else None,
         "OwnerLoad": round(sample.owner_load / sample.load_seen, 3) if sample.load_seen else None,
+        "OwnerVisible": visible,
     }
     if "busy" in signals:
         values["OwnerHostBusy"] = signals["busy"].vote

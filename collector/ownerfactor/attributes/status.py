@@ -14,6 +14,7 @@ from ownerfactor.history.reader import read_history
 from ownerfactor.history.sampler_lock import sampler_running
 from ownerfactor.history.sampler_state import SamplerState, read_sampler_state
 from ownerfactor.levels import DAY, Levels
+from ownerfactor.sight import is_visible
 
 
 class MachineStatus(NamedTuple):
@@ -35,7 +36,8 @@ def machine_status(state_dir: Path, update_interval: int | None) -> MachineStatu
             now = max(int(time.time()), history.end)
             latest = history.latest()
             if sampler and latest and now - latest.end <= stale_after(sampler.interval):
-                attributes |= plain(live_values(latest.levels, sampler.signals, now))
+                visible = is_visible(sampler.faults, sampler.notes)
+                attributes |= plain(live_values(latest.levels, sampler.signals, now, visible))
             return found._replace(
                 month=history.totals(now - 30 * DAY, now),
                 outlook=outlook(history, now) if "OwnerFreeChance" in attributes else None,

@@ -4,8 +4,8 @@ import argparse
 
 from ownerfactor import settings
 from ownerfactor.cli.options import add_state_dir, checked
-from ownerfactor.condor.knobs import read_knobs
 from ownerfactor.sampler.config import read_config
+from ownerfactor.sampler.knobs import usable_knobs
 from ownerfactor.sampler.service import serve
 from ownerfactor.sources.busy_file import BUSY_FILE
 
@@ -36,4 +36,4 @@ def run(args: argparse.Namespace) -> int:
         BUSY_FILE.knob: args.busy_file,
     }
     overrides = {knob: str(value) for knob, value in flags.items() if value}
-    return 0 if serve(lambda: read_config(read_knobs() | overrides), args.count) else 1
+    return 0 if serve(lambda: read_config(usable_knobs() | overrides), args.count) else 1

@@ -1,7 +1,17 @@
 """HTCondor's configuration, which holds our settings too."""
 
-from ownerfactor.errors import ProgramMissing
+from contextlib import suppress
+
+from ownerfactor.errors import ProgramError, ProgramMissing
 from ownerfactor.programs import run_program
+
+# HTCondor's own numbers that we go by. Each may be written as an expression, such as 15 * 60.
+_NUMBERS = (
+    "UPDATE_INTERVAL",
+    "DISCONNECTED_KEYBOARD_IDLE_BOOST",
+    "SLOTS_CONNECTED_TO_KEYBOARD",
+    "SLOTS_CONNECTED_TO_CONSOLE",
+)
 
 
 def read_knobs(subsystem: str = "STARTD", expanded: bool = True) -> dict[str, str]:
@@ -14,6 +24,10 @@ def read_knobs(subsystem: str = "STARTD", expanded: bool = True) -> dict[str, st
     lines = (line.partition(" =") for line in dump.splitlines() if not line.startswith("#"))
     knobs = {name.upper(): value.strip() for name, found, value in lines if found}
     prefix = f"{subsystem}."
-    return knobs | {
-        name.removeprefix(prefix): value for name, value in knobs.items() if name.startswith(prefix)
-    }
+    knobs |= {name.removeprefix(prefix): knobs[name] for name in knobs if name.startswith(prefix)}
+    for name in _NUMBERS if expanded else ():
+        if knobs.get(name) and not knobs[name].isdecimal():
+            with suppress(ProgramError):
+                query = "condor_config_val", "-subsystem", subsystem, f"$INT({name})"
+                knobs[name] = run_program(*query).strip()
+    return knobs

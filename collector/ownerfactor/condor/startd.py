@@ -75,6 +75,12 @@ def read_address(address_file: str) -> str:
     return address
 
 
+def vm_job_ids(address_file: str) -> list[str]:
+    """Of the VM universe jobs that run here, each as CLUSTER.PROC."""
+    where = "-direct", read_address(address_file), "-constraint", "JobUniverse == 13"
+    return run_program("condor_status", *where, "-af", "JobId", timeout=TIMEOUT).split()
+
+
 def _query(address: str, environment: dict[str, str]) -> list[Slot]:
     command = "condor_status", "-direct", address, "-af:t", *_COLUMNS
     reply = run_program(*command, timeout=TIMEOUT, environment=environment)

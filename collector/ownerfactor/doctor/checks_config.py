@@ -13,6 +13,7 @@ from ownerfactor.settings import BadSetting
 
 _MACHINE_RANK = re.compile(r"(\w+\.)*(STARTD_|SLOT\d+_|SLOT_TYPE_\d+_)?RANK")
 _NEW_SLOT = "DynamicSlot =?= true && KeyboardIdle < 0"
+_ANY_JOB_IN_A_NEW_SLOT = f")||({_NEW_SLOT})".replace(" ", "").upper()
 _NEW_SLOT_WORKAROUND = f"for `KeyboardIdle > N` in START write `(KeyboardIdle > N || {_NEW_SLOT})`"
 WHY_NOT_MACHINE_RANK = "so running jobs are evicted whenever it rises"
 MACHINE_RANK_FIX = "and let `sudo ownerfactor setup manager` on the central manager do the ranking"
@@ -33,9 +34,7 @@ def version(host: Host) -> Finding:
         return Finding(
             "fail" if live else "warn", f"in {name}, {late.harm}, {effect}", f"upgrade to {fixed}"
         )
-    if new_slot.fixed_in(installed) and f")||({_NEW_SLOT})".replace(" ", "").upper() in _start(
-        host
-    ):
+    if new_slot.fixed_in(installed) and _ANY_JOB_IN_A_NEW_SLOT in _start(host):
         return Finding(
             "fail",
             "START lets any job into a new dynamic slot, even one that it otherwise refuses",
@@ -59,6 +58,8 @@ def knobs(host: Host) -> Finding:
     except BadSetting as error:
         place = host.place_of(error.knob)
         return Finding("fail", str(error), f"correct it {place}, then: {SETUP_EXECUTE}")
+    if "OWNERFACTORPROGRAMS" in host.knobs and "OWNERFACTORDROPIN" not in host.knobs:
+        return Finding("warn", "an earlier release wrote our configuration", SETUP_EXECUTE)
     if "OWNERFACTORPROGRAMS" in host.knobs and (losses := overrides.overrides()):
         fix = f"{overrides.FIX}, then: sudo condor_reconfig"
         return Finding("fail", "; ".join(map(str, losses)), fix)

@@ -7,10 +7,13 @@ from ownerfactor import settings
 from ownerfactor.attributes.assess import stale_after
 from ownerfactor.condor.classad import quote
 from ownerfactor.condor.collector import evaluate, number
+from ownerfactor.condor.live_cron import live_cron_files
 from ownerfactor.condor.startd import TIMEOUT, read_address
+from ownerfactor.condor.version import CRON_NOT_PUSHED, installed_version
 from ownerfactor.doctor.checks import SETUP_EXECUTE, Finding, Host
 from ownerfactor.errors import ProgramError
 from ownerfactor.install import account, dropins
+from ownerfactor.install.push import GRANT
 
 _DEDICATED = Finding("skip", "this machine advertises a fixed OwnerFactor")
 _NO_CRON = Finding("skip", "no cron is registered")
@@ -75,7 +78,7 @@ def startd_ad(host: Host) -> Finding:
         return Finding(
             "fail",
             f"the startd's ad says {status}: {reason}",
-            "mend what the sampler and history checks find; the cron's next run clears this",
+            "mend what the checks above find; the cron's next run clears this",
         )
     patience = stale_after(settings.INTERVAL.read(host.knobs))
     if (number(age) or 0) > patience + 2 * settings.CRON_PERIOD.read(host.knobs):
@@ -88,6 +91,23 @@ def startd_ad(host: Host) -> Finding:
             f"start the sampler if it is down, or else: {SETUP_EXECUTE}",
         )
     return Finding("ok", f"the startd's ad has OwnerFactor = {factor}")
+
+
+def live_push(host: Host) -> Finding:
+    if not host.has_cron:
+        return _NO_CRON
+    if not CRON_NOT_PUSHED.fixed_in(installed_version()):
+        return Finding("ok", "this HTCondor sends live values to the collector by itself")
+    outcomes = [path.read_text(errors="replace") for path in live_cron_files(host.knobs, "refusal")]
+    if refusal := " ".join(" ".join(outcomes).split())[:300]:
+        return Finding(
+            "fail",
+            f"the startd refuses the live cron, so the pool hears of the owner late: {refusal}",
+            f"run {SETUP_EXECUTE}, and see that no DENY_WRITE or later line undoes: {GRANT}",
+        )
+    if not outcomes:
+        return Finding("skip", "the live cron has had nothing to send yet")
+    return Finding("ok", "the startd sends live values to the collector at once")
 
 
 def collector_ad(host: Host) -> Finding:

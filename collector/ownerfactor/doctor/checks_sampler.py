@@ -2,12 +2,12 @@
 
 import time
 
-from ownerfactor import settings
+from ownerfactor import settings, sight
 from ownerfactor.attributes.assess import stale_after
 from ownerfactor.doctor.checks import SETUP_EXECUTE, Finding, Host
 from ownerfactor.history.sampler_lock import sampler_running
 from ownerfactor.history.sampler_state import LIVE_AD, SamplerState, read_sampler_state
-from ownerfactor.install import dropins, service
+from ownerfactor.install import desktop, dropins, service
 from ownerfactor.sources import SIGNALS, SOURCES
 from ownerfactor.sources.busy_file import BusySource
 from ownerfactor.sources.desk import DeskSource
@@ -43,16 +43,22 @@ def sampler(host: Host) -> Finding:
 def input_signal(host: Host) -> Finding:
     if not (state := _last_sample(host)):
         return _NO_SAMPLE
-    if not (signal := state.signals.get("input")):
+    if "input" not in state.signals:
         return Finding("skip", f"switched off in {SIGNALS.knob}")
     # The vote would not do: typing this command is input, even where the desk cannot be seen.
-    if not (blindness := state.faults.get("input")):
-        return Finding("ok", f"input can be seen ({signal.detail})")
-    return Finding(
-        "warn" if "busy" in state.signals else "fail",  # A VM's host watches the keyboard.
-        f"input detection is blind: {blindness}",
-        DeskSource.advice,
-    )
+    if blindness := sight.blindness(state.faults, state.notes):
+        return Finding("fail", f"input detection is blind: {blindness}", DeskSource.advice)
+    if "busy" in state.signals and not sight.is_visible(state.faults, state.notes):
+        return Finding("warn", "no input has been seen, but this VM's host watches the keyboard")
+    if state.notes.get(DeskSource.name) == sight.NO_LOGIND:
+        fix = f"run logind; if nobody sits here, set {SIGNALS.knob} = load state busy"
+        return Finding("fail", "input detection is blind: there is no logind to name logins", fix)
+    if host.feeds_the_startd and not desktop.AUTOSTART.exists():
+        return Finding("warn", f"{desktop.HELPER} does not start at logins", SETUP_EXECUTE)
+    if not sight.is_visible(state.faults, state.notes):
+        fix = "log in at this machine's screen, and run this again after a sample"
+        return Finding("warn", "not tried: nobody has used a desktop since the install", fix)
+    return Finding("ok", "input could be seen in the last desktop session")
 
 
 def load_signal(host: Host) -> Finding:

@@ -57,6 +57,7 @@ CHECKS: dict[str, tuple[Check, Callable[[Host], str | None]]] = {
     "cron": (checks_cron.cron_registered, _needs_startd),
     "cron-runs": (checks_cron.cron_runs, _needs_startd),
     "startd-ad": (checks_cron.startd_ad, _needs_startd),
+    "live-push": (checks_cron.live_push, _needs_startd),
     "collector-ad": (checks_cron.collector_ad, _needs_startd),
     "machine-rank": (checks_config.machine_rank, _needs_startd),
     "negotiator": (checks_pool.negotiator, _needs_condor),

@@ -60,6 +60,7 @@ def check_programs(programs: Path) -> None:
     for command in (
         (programs / "ownerfactor-cron", "--help"),
         (programs / "ownerfactor", "sample", "--help"),
+        (programs / "ownerfactor-session", "--help"),
         (Path("/bin/sh"), "-n", shipped("live.sh")),
     ):
         if complaint := complaint_as_condor(*command):

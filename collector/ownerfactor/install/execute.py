@@ -10,7 +10,7 @@ from ownerfactor import policies, settings, sources
 from ownerfactor.condor.knobs import read_knobs
 from ownerfactor.condor.origins import read_origins
 from ownerfactor.errors import OwnerFactorError, ProgramError
-from ownerfactor.install import account, dropins, overrides, role, service
+from ownerfactor.install import account, desktop, dropins, overrides, push, role, service
 from ownerfactor.install.role import Changes, Plan, Role, Steps
 from ownerfactor.programs import run_program
 from ownerfactor.settings import Setting
@@ -24,6 +24,7 @@ def check_knobs(knobs: Mapping[str, str]) -> None:
     """Raise BadSetting for a value, or a combination, that would not do what it says."""
     for setting in _SETTINGS:
         setting.read(knobs)
+    sources.check(knobs)
     for policy in policies.POLICIES:
         if policy.is_on(knobs):
             policy.check(knobs)
@@ -62,6 +63,7 @@ def _text(options: Mapping[str, str]) -> str:
         f"OwnerFactorPrograms = {dropins.argument_path(account.programs_dir())}\n"
         f"OwnerFactorLiveScript = {dropins.argument_path(dropins.shipped('live.sh'))}",
         *dropins.base_texts(under_master=not service.has_systemd()),
+        push.push_text(),
         "## Policies, each off until its knob is set",
         *(policy.text() for policy in policies.POLICIES),
     )
@@ -82,6 +84,9 @@ def _install(text: str, options: Mapping[str, str], knobs: Mapping[str, str]) ->
         yield f"The one in {earlier} was not moved; `ownerfactor backup` and `restore` can do that."
     yield role.write(path, text)
     yield from (f"  {knob} = {value}" for knob, value in sorted(options.items()))
+    if push.needs_grant(read_knobs()):
+        yield f"So that the collector hears of the owner at once, it grants:\n  {push.GRANT}"
+    yield from desktop.install(programs)
     if unit:
         service.install(unit)
         yield f"The sampler runs as the systemd service {service.UNIT}."
@@ -105,6 +110,8 @@ def _remove() -> Steps:
         yield f"Stopped and removed {service.UNIT}."
     if knobs:
         yield from role.remove_dropin(dropins.EXECUTE_FILE)
+    if desktop.remove():
+        yield f"Removed {desktop.HELPER} from the desktops."
     if (state_dir := Path(settings.STATE_DIR.read(knobs))).is_dir():
         yield f"The history stays in {state_dir}."
 

@@ -9,6 +9,7 @@ from ownerfactor import settings
 from ownerfactor.files import write_atomically
 from ownerfactor.install.dropins import argument_path, shipped
 from ownerfactor.programs import run_program
+from ownerfactor.session.protocol import SOCKET_DIR
 
 UNIT = "ownerfactor.service"
 UNIT_FILE = Path("/etc/systemd/system") / UNIT
@@ -20,7 +21,7 @@ def has_systemd() -> bool:
 
 def unit_text(programs: Path, knobs: Mapping[str, str]) -> str:
     state_dir = Path(settings.STATE_DIR.read(knobs))
-    writable = [state_dir]
+    writable = [state_dir, Path(SOCKET_DIR)]
     if log_file := settings.LOG_FILE.read(knobs):
         writable.append(Path(log_file).parent)
     # The service must find the same HTCondor as setup did, also one unpacked from a tarball.

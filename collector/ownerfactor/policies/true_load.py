@@ -28,9 +28,9 @@ OwnerFactorLoadIsHigh = ($(OwnerFactorLoad) >= real("$(OWNERFACTOR_YIELD_LOAD)")
 OwnerFactorLoadIsLow = ($(OwnerFactorLoad) <= real("$(OWNERFACTOR_START_LOAD)"))
 {yielding(when="$(OwnerFactorLoadIsHigh)", until="$(OwnerFactorLoadIsLow)")}
 
-# These replace the per-slot load tests of POLICY:DESKTOP.
-CpuBusy = $(OwnerFactorLoadIsHigh)
-CpuIdle = ({NO_JOB} || $(OwnerFactorLoadIsLow))
+# The per-slot load tests of POLICY:DESKTOP follow ours. Whatever else the site tests still holds.
+HighLoad = ifThenElse($(OwnerFactorLoadIsHigh), -1e6, 1e6)
+BackgroundLoad = ifThenElse({NO_JOB} || $(OwnerFactorLoadIsLow), 1e6, -1e6)
 
 # A load that this policy tolerates is no visit by the owner.
 if ! defined OWNERFACTOR_LOAD_THRESHOLD

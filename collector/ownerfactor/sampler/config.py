@@ -15,8 +15,7 @@ class Config(NamedTuple):
 
 
 def read_config(knobs: Mapping[str, str]) -> Config:
-    for setting in sources.SETTINGS:
-        setting.read(knobs)
+    sources.check(knobs)
     return Config(
         state_dir=settings.STATE_DIR.read(knobs),
         interval=settings.INTERVAL.read(knobs),

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from ownerfactor.errors import Blind
 from ownerfactor.history.sampler_state import Signal
-from ownerfactor.levels import OFF, Levels
+from ownerfactor.levels import DOZING, OFF, Levels
 from ownerfactor.machine import Machine
 from ownerfactor.sources import SIGNALS, SOURCES
 from ownerfactor.sources.source import Reading, Source
@@ -54,6 +54,7 @@ class Observer:
             signals,
             {source.name: why for source, why in faults.items()},
             {source.name: source.note for source in self._sources if source.note},
+            DOZING if any(reading.dozed for reading in readings.values()) else OFF,
         )
 
     def close(self) -> None:

@@ -1,23 +1,30 @@
 """Everything that the sampler looks at."""
 
+from collections.abc import Mapping
 from typing import Any
 
-from ownerfactor.settings import Setting
-from ownerfactor.sources.busy_file import BusySource
+from ownerfactor.settings import BadSetting, Setting
+from ownerfactor.sources.busy_file import BUSY_FILE, BusySource
 from ownerfactor.sources.desk import DeskSource
+from ownerfactor.sources.hibernation import HibernationSource
 from ownerfactor.sources.load import LoadSource
 from ownerfactor.sources.memory import MemorySource
+from ownerfactor.sources.remote import RemoteSource
 from ownerfactor.sources.slots import SlotSource
 from ownerfactor.sources.source import Source
+from ownerfactor.sources.startd_input import StartdInputSource
 from ownerfactor.sources.terminals import TerminalSource
 
 SOURCES: tuple[type[Source], ...] = (
     DeskSource,
+    StartdInputSource,
     TerminalSource,
+    RemoteSource,
     LoadSource,
     SlotSource,
     BusySource,
     MemorySource,
+    HibernationSource,
 )
 
 SIGNAL_NAMES = tuple(dict.fromkeys(source.signal for source in SOURCES if source.signal))
@@ -40,3 +47,12 @@ SETTINGS: tuple[Setting[Any], ...] = (
     SIGNALS,
     *dict.fromkeys(setting for source in SOURCES for setting in source.settings),
 )
+
+
+def check(knobs: Mapping[str, str]) -> None:
+    """Raise BadSetting for a value that is wrong, or that leaves nothing to see the owner with."""
+    for setting in SETTINGS:
+        setting.read(knobs)
+    signals = SIGNALS.read(knobs)
+    if not any(source.signal in signals and source.is_wanted(knobs, signals) for source in SOURCES):
+        raise BadSetting(SIGNALS.knob, f"leaves no signal, since {BUSY_FILE.knob} is not set")

@@ -1,11 +1,11 @@
 """CPU counters in the cgroup v2 hierarchy. Unlike a process tree, they include orphans."""
 
 import os
+from collections.abc import Iterable
 from contextlib import suppress
 
-from ownerfactor.errors import Blind, ProgramError, ProgramMissing
+from ownerfactor.errors import Blind
 from ownerfactor.machine import Machine
-from ownerfactor.programs import run_program
 
 USUAL_SERVICE = "system.slice/condor.service"
 
@@ -13,7 +13,7 @@ Counters = dict[tuple[str, int], float]  # a cgroup's path and inode -> CPU seco
 
 
 class Cgroups:
-    def __init__(self, machine: Machine, base_cgroup: str, docker: str) -> None:
+    def __init__(self, machine: Machine, base_cgroup: str) -> None:
         self._proc = machine.proc
         hybrid = machine.cgroups / "unified"
         self._root = hybrid if hybrid.exists() else machine.cgroups
@@ -24,60 +24,52 @@ class Cgroups:
             for suffix in ("", ".slice")
             if base_cgroup
         ]
-        self._docker = docker
-        self._is_job: dict[str, bool] = {}
+
+    def of_process(self, pid: int) -> str:
+        with suppress(OSError):
+            return (self._proc / f"{pid}/cgroup").read_text().rpartition("0::/")[2].strip()
+        return ""
 
     def service_of(self, pid: int) -> str | None:
         """HTCondor's own service, if the process is in it. Any other cgroup may hold the owner."""
-        with suppress(OSError):
-            path = (self._proc / f"{pid}/cgroup").read_text().rpartition("0::/")[2].strip()
-            parent, service, _ = path.partition(".service")
-            if service and "condor" in parent.rpartition("/")[2]:
-                return parent + service
-        return None
+        parent, service, _ = self.of_process(pid).partition(".service")
+        return parent + service if service and "condor" in parent.rpartition("/")[2] else None
 
-    def of_service(self, service: str) -> Counters:
-        """Empty if the service has no cgroup."""
-        counters = self._read([service])
-        return counters | self._read(self._job_groups) if counters else {}
+    def of_condor(self, master: int | None) -> Counters:
+        """Empty if HTCondor's service has no cgroup."""
+        counters = self.read([(master and self.service_of(master)) or USUAL_SERVICE])
+        return counters | self.read(self._job_groups) if counters else {}
 
-    def of_docker_jobs(self) -> Counters:
-        """Containers are children of Docker's daemon, wherever HTCondor is."""
-        if not self._docker:
-            return {}
-        containers = {
-            name.removeprefix("docker-").removesuffix(".scope"): f"{parent}/{name}"
-            for parent in ("system.slice", "docker")
-            if (self._root / parent).is_dir()
-            for name in os.listdir(self._root / parent)
-            if len(name.removeprefix("docker-").removesuffix(".scope")) == 64
-        }
-        if containers.keys() - self._is_job.keys():
-            jobs = self._list_docker_jobs()
-            self._is_job = {container: container in jobs for container in containers}
-        return self._read([path for name, path in containers.items() if self._is_job[name]])
+    def children(self, parent: str) -> list[str]:
+        with suppress(FileNotFoundError), os.scandir(self._root / parent) as entries:
+            return [f"{parent}/{entry.name}" for entry in entries if entry.is_dir()]
+        return []
 
-    def _list_docker_jobs(self) -> list[str]:
-        label = "--filter=label=org.htcondorproject=True"
-        try:
-            command = (*self._docker.split(), "ps", "--all", "--quiet", "--no-trunc", label)
-            return run_program(*command, timeout=3).split()
-        except ProgramError as error:
-            # If condor may not use Docker, it has no jobs there.
-            if isinstance(error, ProgramMissing) or "permission denied" in str(error).lower():
-                return []
-            raise Blind(f"cannot tell jobs' containers from the owner's: {error}") from None
+    def processes_in(self, groups: Iterable[str]) -> set[int]:
+        """These lists stay readable where /proc hides other users."""
+        pids: set[int] = set()
+        for group in groups:
+            for folder, _, _ in os.walk(self._root / group):
+                with suppress(OSError), open(f"{folder}/cgroup.procs", "rb") as file:
+                    pids.update(map(int, file))
+        return pids
 
-    def _read(self, paths: list[str]) -> Counters:
+    def read(self, groups: Iterable[str]) -> Counters:
         counters = {}
-        for path in paths:
+        for path in groups:
             with suppress(FileNotFoundError), open(f"{self._root}/{path}/cpu.stat", "rb") as file:
                 microseconds = int(file.read().partition(b"usage_usec")[2].split()[0])
                 counters[path, os.stat(f"{self._root}/{path}").st_ino] = microseconds / 1e6
         return counters
 
 
+def seconds_since(before: Counters, after: Counters) -> float:
+    """The CPU used by those that are still there."""
+    return sum(used - before.get(group, 0) for group, used in after.items())
+
+
 def seconds_between(before: Counters, after: Counters) -> float:
+    """The CPU used by all of HTCondor's."""
     if before.keys() - after.keys():
         raise Blind("one of HTCondor's cgroups went away with its last seconds uncounted")
-    return sum(after.values()) - sum(before.values())
+    return seconds_since(before, after)

@@ -9,6 +9,8 @@ from ownerfactor.errors import Blind
 from ownerfactor.history.sampler_state import Signal
 from ownerfactor.settings import Setting, number
 from ownerfactor.sources import cgroups, process_tree
+from ownerfactor.sources.guests import Guests
+from ownerfactor.sources.people import People
 from ownerfactor.sources.process_tree import Process
 from ownerfactor.sources.source import Reading, Source
 
@@ -16,7 +18,7 @@ LOAD_THRESHOLD = Setting(
     "OWNERFACTOR_LOAD_THRESHOLD",
     "0.5",
     number(0, 4096),
-    "The owner is present while using more than this many cores.",
+    "The owner is present while people's programs use more than this many cores.",
 )
 
 
@@ -24,6 +26,9 @@ class _Meters(NamedTuple):
     time: float
     cores: int
     busy: float
+    niced: float
+    people: float  # since the last reading, in their cgroups
+    guests: list[str]
     own: float
     groups: cgroups.Counters
     family: list[Process]
@@ -40,9 +45,7 @@ class LoadSource(Source):
     measures = "load_seen"
 
     def open(self) -> None:
-        knobs = self.around.knobs
-        base_cgroup, docker = knobs.get("BASE_CGROUP", "").strip("/"), knobs.get("DOCKER", "")
-        self._cgroups = cgroups.Cgroups(self.around.machine, base_cgroup, docker)
+        self._guests, self._people = Guests(self.around), People(self.around)
         self._last: _Meters | None = None
         self._last = self._read_meters()
 
@@ -52,6 +55,8 @@ class LoadSource(Source):
         after = self._last = self._read_meters()
         if before is None or after.time <= before.time:
             raise Blind("load needs two readings")
+        if after.cores != before.cores:
+            raise Blind("cores went offline, or came back")
         elapsed, own = after.time - before.time, after.own - before.own
         condor = cgroups.seconds_between(before.groups, after.groups)
         condor += process_tree.seconds_between(before.family, after.family)
@@ -60,34 +65,42 @@ class LoadSource(Source):
         if owner < -0.2 * (elapsed + 1) - 0.1 * condor:  # more than counting in ticks explains
             raise Blind("HTCondor's CPU time exceeds the machine's")
         self.note = "process tree" if after.family else "cgroup" if after.groups else ""
-        owner, condor = max(owner, 0) / elapsed, max(condor, 0) / elapsed
+        owner, condor = (min(max(used, 0) / elapsed, after.cores) for used in (owner, condor))
         levels = {"owner_load": owner, "condor_load": condor, "cores": after.cores}
-        return Reading({"load_seen": 1.0, **levels}, self._vote(owner))
+        return Reading({"load_seen": 1.0, **levels}, self._vote(owner, before, after))
 
-    def _vote(self, owner: float) -> Signal:
-        threshold = LOAD_THRESHOLD.read(self.around.knobs)
+    def _vote(self, owner: float, before: _Meters, after: _Meters) -> Signal:
+        threshold, elapsed = LOAD_THRESHOLD.read(self.around.knobs), after.time - before.time
         apart = f", with HTCondor's told apart by its {self.note}" if self.note else ""
-        side = "over" if owner > threshold else "at most"
-        return Signal(owner > threshold, f"owner load is {side} {threshold:g} cores{apart}")
+        if owner <= threshold:
+            return Signal(False, f"owner load is at most {threshold:g} cores{apart}")
+        people = after.people / elapsed
+        if people <= threshold:
+            people += self._people.cores_elsewhere(before.time, after.guests)
+        if not self._people.have_cgroups:  # Then only niced work is taken for the system's.
+            people = max(people, owner - (after.niced - before.niced) / elapsed)
+        whose = "owner load" if people > threshold else "only the system's own load"
+        return Signal(people > threshold, f"{whose} is over {threshold:g} cores{apart}")
 
     def _read_meters(self) -> _Meters:
         proc, master = self.around.machine.proc, self.around.master
-        service = self._cgroups.service_of(pid) if (pid := master.pid()) else None
-        docker_jobs = self._cgroups.of_docker_jobs()
-        groups = self._cgroups.of_service(service or cgroups.USUAL_SERVICE)
+        guests = self._guests.groups()
+        groups = self.around.cgroups.of_condor(master.pid())
         if not groups and process_tree.hides_other_users(proc) and any(master.address_stamps()):
             raise Blind("/proc hides other users' processes, and HTCondor has no cgroup")
         family = [] if groups else master.family()
         psutil.PROCFS_PATH = str(proc)
-        cpus = psutil.cpu_times(percpu=True)
-        # Steal and iowait are nobody's work here, and guest time is already in user and nice.
-        busy = sum(cpu.user + cpu.nice + cpu.system + cpu.irq + cpu.softirq for cpu in cpus)
+        cpu = psutil.cpu_times()
         return _Meters(
             time=self.around.machine.now().awake,
-            cores=len(cpus),
-            busy=busy,
+            cores=len(psutil.cpu_times(percpu=True)),
+            # Steal and iowait are nobody's work here, and guest time is already in user and nice.
+            busy=cpu.user + cpu.nice + cpu.system + cpu.irq + cpu.softirq,
+            niced=cpu.nice,
+            people=self._people.seconds_in_cgroups(guests.others),
+            guests=guests.jobs + guests.others,
             own=sum(os.times()[:4]),
-            groups=groups | docker_jobs,
+            groups=groups | self.around.cgroups.read(guests.jobs),
             family=family,
-            own_is_in_groups=bool(groups and self._cgroups.service_of(os.getpid())),
+            own_is_in_groups=bool(groups and self.around.cgroups.service_of(os.getpid())),
         )

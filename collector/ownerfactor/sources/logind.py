@@ -1,4 +1,4 @@
-"""Who is logged in, and whether their desktop calls itself idle. Nothing of it is kept."""
+"""Who is logged in, and what their desktop tells logind. Nothing of it is kept."""
 
 from contextlib import suppress
 from typing import NamedTuple
@@ -6,11 +6,26 @@ from typing import NamedTuple
 from ownerfactor.machine import Machine
 from ownerfactor.programs import run_program
 
+# su, cron and the login screen make sessions of other classes.
+_LOGIN_CLASSES = ("user", "user-early", "user-light", "user-early-light")
+
 
 class Session(NamedTuple):
     name: str
     uid: int
-    on_screen: bool  # graphical, and in front
+    kind: str  # x11, wayland, tty and so on
+    began: float  # seconds awake since the boot
+    cgroup: str
+    is_open: bool  # A session that leaves programs running stays listed after the logout.
+    is_remote: bool
+    has_seat: bool
+    in_front: bool  # always, for one with no seat, as over xrdp
+
+
+class Hints(NamedTuple):
+    idle: bool
+    locked: bool
+    changed: float  # when the idle hint last did, in seconds awake; 0 if it never has
 
 
 def user_sessions(machine: Machine) -> list[Session] | None:
@@ -20,24 +35,35 @@ def user_sessions(machine: Machine) -> list[Session] | None:
         return None
     sessions = []
     for path in (machine.logind / "sessions").glob("*"):
-        if not path.name.isalnum():  # NAME.ref is a pipe, and reading it would hang
-            continue
-        with suppress(FileNotFoundError):
-            lines = path.read_text(errors="replace").splitlines()
-            fields = dict(line.partition("=")[::2] for line in lines)
-            # su, cron and the login screen make sessions of other classes.
-            if fields.get("CLASS") in ("user", "user-early") and fields.get("STATE") != "closing":
-                graphical = fields.get("TYPE") in ("x11", "wayland", "mir")
-                in_front = fields.get("ACTIVE") == "1"
-                sessions.append(Session(path.name, int(fields["UID"]), graphical and in_front))
+        if path.name.isalnum():  # NAME.ref is a pipe, and reading it would hang
+            with suppress(FileNotFoundError):
+                fields = _fields(path.read_text(errors="replace"))
+                if fields.get("CLASS") in _LOGIN_CLASSES:
+                    sessions.append(_session(path.name, fields))
     return sessions
 
 
-def is_in_use(session: Session) -> bool | None:
-    """None if this desktop has never told logind anything: many never do."""
-    wanted = "--property=IdleHint", "--property=IdleSinceHint", "--property=LockedHint"
-    reply = run_program("loginctl", "show-session", *wanted, session.name, timeout=3)
-    hints = dict(line.partition("=")[::2] for line in reply.splitlines())
-    if "yes" in (hints.get("IdleHint"), hints.get("LockedHint")):
-        return False
-    return True if hints.get("IdleSinceHint", "0") != "0" else None
+def hints_of(session: Session) -> Hints:
+    wanted = "IdleHint", "IdleSinceHintMonotonic", "LockedHint"
+    options = (f"--property={name}" for name in wanted)
+    hints = _fields(run_program("loginctl", "show-session", *options, session.name, timeout=3))
+    idle, changed, locked = (hints.get(name) for name in wanted)
+    return Hints(idle == "yes", locked == "yes", int(changed or 0) / 1e6)
+
+
+def _session(name: str, fields: dict[str, str]) -> Session:
+    return Session(
+        name,
+        uid=int(fields["UID"]),
+        kind=fields.get("TYPE", ""),
+        began=int(fields.get("MONOTONIC", 0)) / 1e6,
+        cgroup=f"user.slice/user-{fields['UID']}.slice/session-{name}.scope",
+        is_open=fields.get("STATE") != "closing",
+        is_remote=fields.get("REMOTE") == "1",
+        has_seat="SEAT" in fields,
+        in_front=fields.get("ACTIVE") == "1",
+    )
+
+
+def _fields(text: str) -> dict[str, str]:
+    return dict(line.partition("=")[::2] for line in text.splitlines())

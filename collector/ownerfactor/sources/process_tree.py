@@ -1,15 +1,15 @@
 """HTCondor's processes, followed down from its master without looking at anyone else's."""
 
 import os
-import pwd
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
 from ownerfactor.errors import Blind
+from ownerfactor.sources.accounts import uid_of
 
-_TICKS = os.sysconf("SC_CLK_TCK")
+TICKS = os.sysconf("SC_CLK_TCK")
 
 
 class Process(NamedTuple):
@@ -29,19 +29,12 @@ def read_process(proc: Path, pid: int) -> Process | None:
     fields = tail.split()
     user, system, reaped_user, reaped_system = map(int, fields[11:15])
     name = head.partition(b"(")[2].decode(errors="replace")
-    own, reaped = (user + system) / _TICKS, (reaped_user + reaped_system) / _TICKS
+    own, reaped = (user + system) / TICKS, (reaped_user + reaped_system) / TICKS
     return Process(pid, int(fields[19]), name, own, reaped)
 
 
 def hides_other_users(proc: Path) -> bool:
     return read_process(proc, 1) is None
-
-
-def uid_of(name: str) -> int | None:
-    try:
-        return pwd.getpwnam(name).pw_uid
-    except KeyError:
-        return None
 
 
 def real_uid(proc: Path, pid: int) -> int | None:

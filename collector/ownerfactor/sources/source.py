@@ -11,6 +11,7 @@ from ownerfactor.sources.surroundings import Surroundings
 class Reading(NamedTuple):
     levels: Mapping[str, float] = {}  # by column of Levels; those of all sources add up
     vote: Signal | None = None
+    dozed: bool = False  # if the machine has slept since the last sample, HTCondor made it
 
 
 class Source:

@@ -5,8 +5,8 @@ from contextlib import suppress
 
 from ownerfactor.history.sampler_state import Signal
 from ownerfactor.machine import Machine
-from ownerfactor.sources.desk import BOOTING_SECONDS, INPUT_SECONDS
-from ownerfactor.sources.process_tree import uid_of
+from ownerfactor.sources.accounts import uid_of
+from ownerfactor.sources.recent_input import BOOTING_SECONDS, INPUT_SECONDS
 from ownerfactor.sources.source import Reading, Source
 
 
@@ -33,13 +33,14 @@ class TerminalSource(Source):
 
 
 def _terminal_users(machine: Machine, start: float, end: float) -> set[int]:
-    """A terminal's access time moves on input, and not on output."""
+    """A terminal's access time moves on input, and not on output. It starts as its change time."""
     users = set()
     for folder, prefix in ((machine.dev / "pts", ""), (machine.dev, "tty")):
         for name in os.listdir(folder) if folder.is_dir() else ():
             if name.startswith(prefix) and name[len(prefix) :].isdecimal():
                 with suppress(FileNotFoundError):
                     status = os.stat(f"{folder}/{name}")
-                    if start < status.st_atime < end:
+                    is_new = abs(status.st_atime - status.st_ctime) < 1
+                    if start < status.st_atime < end and not is_new:
                         users.add(status.st_uid)
     return users

@@ -1,0 +1,68 @@
+"""The helper that starts in each desktop session, and the directory of its socket."""
+
+import os
+import pwd
+import shutil
+from collections.abc import Iterator
+from contextlib import suppress
+from ctypes.util import find_library
+from pathlib import Path
+
+from ownerfactor.errors import ProgramError
+from ownerfactor.files import write_atomically
+from ownerfactor.install.account import condor_account
+from ownerfactor.install.dropins import argument_path, shipped
+from ownerfactor.machine import Machine
+from ownerfactor.programs import run_program
+from ownerfactor.session.protocol import SOCKET_DIR
+from ownerfactor.sources.logind import user_sessions
+from ownerfactor.sources.screens import open_screens
+
+HELPER = "ownerfactor-session"
+AUTOSTART = Path(f"/etc/xdg/autostart/{HELPER}.desktop")
+_SWAY = Path(f"/etc/sway/config.d/{HELPER}.conf")  # sway runs no autostart entries
+
+
+def install(programs: Path) -> Iterator[str]:
+    program, account = argument_path(programs / HELPER), condor_account()
+    Path(SOCKET_DIR).mkdir(exist_ok=True)
+    os.chown(SOCKET_DIR, account.pw_uid, account.pw_gid)
+    os.chmod(SOCKET_DIR, 0o755)
+    entry = shipped(AUTOSTART.name).read_text()
+    for path, text in {
+        AUTOSTART: entry.format(program=program.replace("%", "%%").replace("`", "\\\\`")),
+        _SWAY: f"# Written by `ownerfactor setup execute`.\nexec '{program}'\n",
+    }.items():
+        path.parent.mkdir(parents=True, exist_ok=True)
+        write_atomically(path, text.encode())
+    yield f"{HELPER} starts at each desktop login, to tell the sampler the idle time."
+    if any(Path("/usr/share/xsessions").glob("*")) and not find_library("Xss"):
+        yield "On X11 desktops it needs libXss, which is missing: install libxss1."
+    if [uid for uid in _desktop_users() if not _start_for(uid, program)]:
+        yield "A desktop is open already, and its time is unknown until its user logs in again."
+
+
+def remove() -> bool:
+    """Whether there was one. Running helpers end when they miss the socket's directory."""
+    was_there = AUTOSTART.exists()
+    for path in (AUTOSTART, _SWAY):
+        path.unlink(missing_ok=True)
+        with suppress(OSError):
+            os.removedirs(path.parent)
+    shutil.rmtree(SOCKET_DIR, ignore_errors=True)
+    return was_there
+
+
+def _desktop_users() -> set[int]:
+    machine = Machine()
+    return {screen.uid for screen in open_screens(machine, user_sessions(machine))}
+
+
+def _start_for(uid: int, program: str) -> bool:
+    """Most desktops tell their user's systemd about the display. A second helper ends at once."""
+    with suppress(ProgramError, KeyError):
+        manager = "--user", f"--machine={pwd.getpwuid(uid).pw_name}@.host"
+        if "DISPLAY=" in run_program("systemctl", *manager, "show-environment"):
+            run_program("systemd-run", *manager, "--collect", program)
+            return True
+    return False
