@@ -1,18 +1,15 @@
 """HTCondor's records of jobs: history, epoch_history, startd_history, or `condor_history -long`."""
 
-import gzip
-import io
 import math
 import re
-import zlib
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 from ownerfactor.errors import OwnerFactorError
+from ownerfactor.text import open_text
 
 _BLOCK = 1 << 20
 _LONGEST_ENTRY = 16 * _BLOCK
-_GZIP_MAGIC = b"\x1f\x8b"
 _BANNER = re.compile(r"\n\*\*\* (\w*).*")
 _BLANK_LINE = re.compile(r"\n()(?=\n)")
 _JOB_ATTRIBUTE = re.compile(r"^(?:ClusterId|GlobalJobId) = ", re.MULTILINE)
@@ -39,14 +36,9 @@ class Entry(dict[str, str]):
 
 def text_blocks(path: Path) -> Iterator[str]:
     """A plain or gzip file, a piece at a time. It is read once, so it may be a pipe."""
-    with open(path, "rb") as file:
-        data = gzip.GzipFile(fileobj=file) if file.peek().startswith(_GZIP_MAGIC) else file
-        with io.TextIOWrapper(data, encoding="utf-8-sig", errors="replace") as text:
-            try:
-                while block := text.read(_BLOCK):
-                    yield block
-            except (EOFError, zlib.error, gzip.BadGzipFile) as error:
-                raise OwnerFactorError(f"{path} is a damaged gzip file ({error})") from None
+    with open_text(path) as text:
+        while block := text.read(_BLOCK):
+            yield block
 
 
 def is_history(first_block: str) -> bool:
