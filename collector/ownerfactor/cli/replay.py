@@ -4,6 +4,7 @@ import argparse
 import io
 import json
 import os
+import sys
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
@@ -14,7 +15,7 @@ from rich.progress import track
 from ownerfactor.cli.options import checked
 from ownerfactor.errors import OwnerFactorError
 from ownerfactor.files import write_atomically
-from ownerfactor.intervals.reader import read_intervals
+from ownerfactor.importers import read_machines
 from ownerfactor.intervals.zones import parse_zone
 from ownerfactor.replay.accuracy import write_forecasts
 from ownerfactor.replay.run import replay
@@ -27,7 +28,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
         nargs="+",
         type=Path,
         metavar="FILE",
-        help="a file of intervals, plain or gzip, as `export` writes them",
+        help="intervals, a StartLog, a wtmp file or the text of `last -F`; plain or gzip",
     )
     parser.add_argument(
         "--timezone",
@@ -51,7 +52,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     for output in filter(None, (args.forecasts, args.html)):
         _check_output(output, args.files)
-    machines = read_intervals(args.files, args.timezone)
+    machines = read_machines(args.files, args.timezone, _warn)
     result, offers = replay(machines, args.timezone, _show_progress)
     if args.forecasts:
         text = io.StringIO()
@@ -60,12 +61,12 @@ def run(args: argparse.Namespace) -> int:
     if args.html:
         from ownerfactor.report.pages import replay_page
 
-        write_atomically(args.html, replay_page(result).encode())
+        write_atomically(args.html, replay_page(result.as_json()).encode())
     if args.json:
-        print(json.dumps(result, indent=2))
+        print(json.dumps(result.as_json(), indent=2))
     else:
         console = Console(markup=False, highlight=False)
-        for part in tables(result, args.timezone):
+        for part in tables(result.as_json(), args.timezone):
             console.print(part)
     return 0
 
@@ -76,6 +77,10 @@ def _check_output(output: Path, inputs: list[Path]) -> None:
         raise OwnerFactorError(f"{output} is an input; give the output another name")
     if output.is_dir() or not os.access(output if output.exists() else output.parent, os.W_OK):
         raise OwnerFactorError(f"cannot write {output}")
+
+
+def _warn(line: str) -> None:
+    print(f"ownerfactor: {line}", file=sys.stderr)
 
 
 def _show_progress(items: Iterable[Any], count: int, what: str) -> Iterable[Any]:

@@ -2,28 +2,27 @@
 
 import csv
 from collections.abc import Mapping, Sequence
-from typing import Any, TextIO
+from typing import TextIO
 
 from ownerfactor.forecast.outlook import CHANCE_HOURS
 from ownerfactor.forecast.scores import Score
 from ownerfactor.intervals.cells import to_cell
 from ownerfactor.levels import HOUR
 from ownerfactor.replay.offers import Offers
+from ownerfactor.replay.results import Accuracy
 
 
-def accuracy(offers: Offers, decisions: Mapping[int, Sequence[int]], hours: int) -> dict[str, Any]:
+def accuracy(
+    offers: Offers, decisions: Mapping[int, Sequence[int]], hours: int
+) -> dict[str, Accuracy]:
     results = {}
     for name, chances in (("forecast", offers.chance), ("flat_rate", offers.flat_rate)):
         score, column = Score(), chances[hours]
         for rows in decisions.values():
             for row in rows:
                 score.add(column[row], offers.free_for[row] >= hours * HOUR)
-        results[name] = {
-            "brier": score.brier,
-            "calibration_error": score.calibration_error,
-            "bins": [found._asdict() for found in score.bins],
-        }
-    return {"forecasts": sum(map(len, decisions.values())), "accuracy": results}
+        results[name] = Accuracy(score.brier, score.calibration_error, score.bins)
+    return results
 
 
 def write_forecasts(file: TextIO, offers: Offers, names: Sequence[str]) -> None:

@@ -5,10 +5,10 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from datetime import datetime, tzinfo
 from statistics import fmean, quantiles
-from typing import Any
 
 from ownerfactor.levels import HOUR, WEEK
 from ownerfactor.replay.offers import POLICIES, Offers
+from ownerfactor.replay.results import Evictions
 
 PICKED = 0.25
 PICKED_WHEN_CROWDED = 0.75
@@ -17,7 +17,8 @@ _RESAMPLES = 2000
 
 def evictions(
     offers: Offers, decisions: Mapping[int, Sequence[int]], hours: int, zone: tzinfo
-) -> dict[str, Any]:
+) -> tuple[int, dict[str, Evictions]]:
+    """The number of decisions in office hours, and how each policy did in them."""
     by_day = {time: rows for time, rows in decisions.items() if _in_office_hours(time, zone)}
     evicted = [[offers.free_for[row] < hours * HOUR for row in rows] for rows in by_day.values()]
     results = {}
@@ -29,13 +30,9 @@ def evictions(
         ]
         percents = [100 * share_evicted(candidates, PICKED) for candidates in ranked]
         low, high = _interval(dict(zip(by_day, percents, strict=True)))
-        results[policy] = {
-            "percent": fmean(percents),
-            "low": low,
-            "high": high,
-            "crowded_percent": 100 * fmean(share_evicted(c, PICKED_WHEN_CROWDED) for c in ranked),
-        }
-    return {"decisions": len(by_day), "evictions": results}
+        crowded = 100 * fmean(share_evicted(c, PICKED_WHEN_CROWDED) for c in ranked)
+        results[policy] = Evictions(fmean(percents), low, high, crowded)
+    return len(by_day), results
 
 
 def share_evicted(ranked: Sequence[tuple[float, bool]], picked: float) -> float:

@@ -13,6 +13,7 @@ from ownerfactor.replay.accuracy import accuracy
 from ownerfactor.replay.offers import KNOWN_DAYS_NEEDED, Offers, machine_offers
 from ownerfactor.replay.parallel import in_parallel
 from ownerfactor.replay.placement import evictions
+from ownerfactor.replay.results import Length, Replay, Run
 
 Machines = Mapping[str, Sequence[Span]]
 Progress = Callable[[Iterable[Any], int, str], Iterable[Any]]  # items, how many, what they are
@@ -27,8 +28,8 @@ def _quietly(items: Iterable[Any], _count: int, _what: str) -> Iterable[Any]:
 
 def replay(
     machines: Machines, zone: tzinfo, progress: Progress = _quietly
-) -> tuple[dict[str, Any], Offers]:
-    """The result as JSON holds it, and the offers behind it."""
+) -> tuple[Replay, Offers]:
+    """The result, and the offers behind it."""
     years = sum(span.seconds for spans in machines.values() for span in spans) / (365 * DAY)
     if years > MOST_MACHINE_YEARS:
         raise OwnerFactorError(
@@ -52,17 +53,19 @@ def replay(
     decisions = offers.decisions(max(queue.JOB_MIX), fewest=1)
     judging = [partial(_judge, offers, hours, zone) for hours in CHANCE_HOURS]
     queueing = [partial(_run_queue, offers, decisions, s, times.step) for s in queue.SCENARIOS]
-    tasks = judging + queueing
+    tasks: list[Callable[[], Any]] = [*judging, *queueing]
     results = list(progress(in_parallel(tasks), len(tasks), "Placing jobs"))
-    return {
-        "machines": len(machines),
-        "timezone": str(zone),
-        "start": times.start,
-        "end": times.stop,
-        "decision_seconds": times.step,
-        "lengths": _rounded(results[: len(judging)]),
-        "queue": _rounded(results[len(judging) :]),
-    }, offers
+    return Replay(
+        machines=len(machines),
+        timezone=str(zone),
+        start=times.start,
+        end=times.stop,
+        decision_seconds=times.step,
+        lengths=results[: len(judging)],
+        queue_decisions=len(decisions),
+        job_log=None,
+        queue=results[len(judging) :],
+    ), offers
 
 
 def decision_times(machines: Machines) -> range:
@@ -79,26 +82,19 @@ def decision_times(machines: Machines) -> range:
     return range(first + (phase - first) % step, end, step)
 
 
-def _rounded(value: Any) -> Any:
-    if isinstance(value, dict):
-        return {key: _rounded(item) for key, item in value.items()}
-    if isinstance(value, list):
-        return [_rounded(item) for item in value]
-    return round(value, 5) if isinstance(value, float) else value
-
-
-def _judge(offers: Offers, hours: int, zone: tzinfo) -> dict[str, Any]:
+def _judge(offers: Offers, hours: int, zone: tzinfo) -> Length:
     decisions = offers.decisions(hours)
-    return {
-        "hours": hours,
-        **evictions(offers, decisions, hours, zone),
-        **accuracy(offers, decisions, hours),
-    }
+    return Length(
+        hours,
+        *evictions(offers, decisions, hours, zone),
+        forecasts=sum(map(len, decisions.values())),
+        accuracy=accuracy(offers, decisions, hours),
+    )
 
 
 def _run_queue(
     offers: Offers, decisions: Mapping[int, Sequence[int]], scenario: queue.Scenario, step: int
-) -> dict[str, Any]:
+) -> Run:
     jobs = queue.submissions(decisions, step, scenario.load)
     outcome = queue.simulate(offers, decisions, jobs, scenario.policy, scenario.gate)
-    return scenario._asdict() | outcome
+    return Run(*scenario, **outcome, longest_wait_hours=None)
