@@ -37,10 +37,10 @@ class RiskCurve(NamedTuple):
         """For OwnerRiskNow. A clock that is behind this machine's reads as `made`."""
         return f"(max({{time(), {made}}}) - {self.start}) / {QUARTER}.0"
 
-    def chance_expression(self) -> str:
-        """For the job being matched."""
+    def chance_expression(self, hours: str = "MY.OwnerJobHours") -> str:
+        """For the job being matched, or for other `hours`."""
         # `pool` supplies its own OwnerJobHours, which a helper attribute would not see.
-        first, quarters = "MY.OwnerRiskNow", "4 * MY.OwnerJobHours"
+        first, quarters = "MY.OwnerRiskNow", f"4 * {hours}"
         last = f"min({{{first} + {quarters}, {self._last}}})"
         risk = f"{_UNIT} * ({_sum_expression(last)} - {_sum_expression(first)})"
         repeats = f"max({{1, {quarters} / ({self._last} - {first})}})"
