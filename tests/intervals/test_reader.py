@@ -4,8 +4,8 @@ from zoneinfo import ZoneInfo
 
 import pytest
 
+from ownerfactor import text
 from ownerfactor.errors import OwnerFactorError
-from ownerfactor.intervals import table
 from ownerfactor.intervals.cells import to_cell
 from ownerfactor.intervals.reader import read_intervals
 from ownerfactor.levels import FREE, OFF, OWNER, Span
@@ -46,6 +46,17 @@ SAVED_AS = {
     "title": f'Desk use; 2nd floor, "east"\n\n{CLEAN}',
     "separator hint": "sep=;\n" + CLEAN.replace(",", ";"),
     "comment": f"{HEADER}# checked, twice\n{A}{B}",
+    "comment with no space": f"{HEADER}#checked twice\n{A}{B}",
+    "a row commented out": CLEAN + "#pc1,1700007200,1700009000,off\n",
+    "a machine commented out": CLEAN + "#pc2,1700007200,1700009000,off\n",
+    "a numbered row commented out": f"n,{HEADER}1,{A}2,{B}# 3,pc1,1700007200,1700009000,off",
+    "rows numbered with #": f"n,{HEADER}#1,{A}#2,{B}",
+    "UTF-16, as PowerShell saves": CLEAN.replace("\n", "\r\n").encode("utf-16"),
+    "UTF-16 with tabs, as Excel saves": CLEAN.replace(",", "\t").encode("utf-16"),
+    "UTF-16, big-endian": ("\ufeff" + CLEAN).encode("utf-16-be"),
+    "a Windows code page": f"Büro \u2013 2. Stock\n{CLEAN}".encode("cp1252"),
+    "a repeated row": CLEAN + A,
+    "overlapping rows that agree": CLEAN + "pc1,1700000100,1700000200,free\n",
     "unsorted": HEADER + B + A,
     "files joined by cat": f"{HEADER}{A}\ufeff{HEADER}{B}",
     "one state in pieces": f"{HEADER}pc1,1700000000,1700000007,free\n"
@@ -82,6 +93,24 @@ def test_a_file_means_the_same_however_it_was_saved(read, content):
         "11/14/2023 11:13:20 PM",
         "14-Nov-2023 23:13:20",
         "November 14, 2023, 11:13:20 p.m.",
+        "14 Nove 2023 23:13:20 PM",
+        "14.11.2023 23.13.20",
+        "2023-11-14 231320",
+        "2023-11-14 23:13:20 GMT+1",
+        "20231114231320",
+        "11/14/23 23:13:20",
+        "14.11.23 23:13:20",
+        "14-Nov-23 23:13:20",
+        "14. 11. 2023 23:13:20",
+        "2023 - 11 - 14  23:13:20",
+        "14 / 11 / 2023 23:13:20",
+        "Tue Nov 14 23:13:20 2023",
+        "Tue Nov 14 23:13:20 CET 2023",
+        "Tue, 14 Nov 2023 22:13:20 GMT",
+        "Tuesday, November 14th, 2023 at 11:13:20 PM",
+        "11/14/2023 11:13:20\u202fPM",
+        "2023-11-14 23:13:20 CET",
+        "2023-11-15 07:13:20 JST",
     ],
 )
 def test_a_time_means_the_same_however_it_was_written(read, start):
@@ -109,7 +138,6 @@ def test_one_clear_date_settles_the_order_of_day_and_month(read, later, start):
     ("row", "message"),
     [
         ("pc1,1700003000,1700003500,off", "overlaps line 2"),
-        (A, "overlaps line 2"),
         ("pc1,1700009000,1700008000,free", "is before start"),
         ("pc1,1700008000,1700009000,asleep", "state 'asleep' is not one of"),
         ("pc1,1700008000,1700009000,#N/A", "state '#N/A' is not one of"),
@@ -125,6 +153,20 @@ def test_one_clear_date_settles_the_order_of_day_and_month(read, later, start):
         ("pc1,13/02/2023 08:00,02/14/2023 09:00,free", "the day or the month"),
         ("pc1,2023-02-30,2023-03-05,free", "not a real date"),
         ("pc1,2023-02-01 25:00,2023-03-05,free", "not a real date"),
+        ("pc1,2023-02-01 13:00 am,2023-03-05,free", "not a real date"),
+        ("pc1,2023-02-01 08:40-09:10,2023-03-05,free", "holds two times"),
+        ("pc1,2023-02-01 08:00-09:00,2023-03-05,free", "holds two times"),
+        ("pc1,2023-02-01 08:40 - 09:10,2023-03-05,free", "two times"),
+        ("pc1,2023-02-01 08:40,17:15,free", "lacks its day, month or year"),
+        ("pc1,March 2023,2023-04-05,free", "lacks its day, month or year"),
+        ("pc1,Mon 2023-02-01,2023-03-05,free", "is a Wednesday"),
+        ("pc1,2023-02-01 08:40 IST,2023-03-05,free", "several zones are called IST"),
+        ("pc1,2023-02-01 08:40 XYZ,2023-03-05,free", "no time zone"),
+        ("pc1,23-02-01 08:40,23-02-01 09:40,free", "the day or the month"),
+        ("pc1,23/02/01 08:40,23/02/02 08:40,free", "the day or the month"),
+        ("\u3003,1700008000,1700009000,free", "ditto mark"),
+        ('pc1,1700008000,1700009000,free,"\npc1,1700009000,1700009900,off,"', "ditto mark"),
+        ('",1700008000,1700009000,free\n",1700009000,1700009900,off', "ditto mark"),
         ("pc1,2023-10-29 02:30,2023-10-30,free", "came twice"),
         ("pc1,2023-03-26 02:30,2023-03-27,free", "was skipped"),
         ('pc1,1700008000,1700009000,free,"open\npc1,1700009000,1700009900,off', "as CSV"),
@@ -134,6 +176,24 @@ def test_a_bad_row_is_refused_with_its_line_number(read, row, message):
     with pytest.raises(OwnerFactorError, match=r"0\.csv, line 4: ") as refusal:
         read(CLEAN + row, zone=BERLIN)
     assert message in str(refusal.value)
+
+
+def test_a_zones_name_settles_the_hour_that_comes_twice(read):
+    row = "pc1,2023-10-29 02:30 CEST,2023-10-29 02:30 CET,off"
+    expected = {"pc1": [Span(1698539400, 1698543000, OFF)]}
+    assert read(HEADER + row, zone=BERLIN) == read(HEADER + row) == expected
+
+
+@pytest.mark.parametrize(
+    ("name", "encoding"),
+    [("büro", "cp1252"), ("büro", "utf-16"), ("ПК-17" * 7, "utf-8"), ("計算機", "utf-8")],
+)
+def test_a_name_survives_its_encoding(read, name, encoding):
+    assert list(read(CLEAN.replace("pc1", name).encode(encoding))) == [name]
+
+
+def test_a_machine_named_like_a_number_is_no_comment(read):
+    assert list(read(CLEAN + A.replace("pc1", "#12"))) == ["#12", "pc1"]
 
 
 def test_line_numbers_count_titles_and_blank_rows(read):
@@ -154,8 +214,7 @@ def test_a_time_with_no_offset_needs_a_zone(read):
         (HEADER, "no free, owner or off time"),
         (CLEAN.replace("end", "stop"), "line 1: no column is named end"),
         (CLEAN.replace("state", "state,start"), "two columns are named start"),
-        (CLEAN.encode("utf-16"), "save it as CSV UTF-8"),
-        (CLEAN.replace("pc1", "büro").encode("cp1252"), "save it as CSV UTF-8"),
+        (bytes(range(256)), "no header"),
         (gzip.compress(CLEAN.encode(), mtime=0)[:-9], "damaged gzip"),
     ],
 )
@@ -165,7 +224,7 @@ def test_a_file_that_cannot_be_read_says_why(read, content, message):
 
 
 def test_the_size_limit_counts_text_after_decompression(read, monkeypatch):
-    monkeypatch.setattr(table, "MAX_MIB", 1)
+    monkeypatch.setattr(text, "MAX_MIB", 1)
     with pytest.raises(OwnerFactorError, match="more than 1 MiB"):
         read(gzip.compress((CLEAN + "\n" * 2**20).encode()))
 
@@ -176,7 +235,7 @@ def test_a_machine_may_be_spread_over_files(read):
 
 def test_an_overlap_between_files_names_both(read):
     with pytest.raises(OwnerFactorError, match=r"1\.csv, line 2: .* line 3 of .*0\.csv"):
-        read(CLEAN, HEADER + B)
+        read(CLEAN, HEADER + B.replace("owner", "off"))
 
 
 @pytest.mark.parametrize("name", ["=1+1", "@home", "-x", "'=quoted", "'plain", "#12", "büro"])

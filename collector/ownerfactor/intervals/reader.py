@@ -1,57 +1,66 @@
-"""The one reader of `machine,start,end,state` files, for `import` and `replay`."""
+"""The reader of `machine,start,end,state` files."""
 
+import re
 import time
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from datetime import tzinfo
+from functools import cache
 from pathlib import Path
 
 from ownerfactor.errors import OwnerFactorError
 from ownerfactor.intervals import COLUMNS, STATES
 from ownerfactor.intervals.cells import from_cell
-from ownerfactor.intervals.table import Table
+from ownerfactor.intervals.table import Row, Table
 from ownerfactor.intervals.times import DayOrMonth, day_comes_first, parse_time
 from ownerfactor.levels import UNKNOWN, Levels, Span
+from ownerfactor.text import read_bytes
 
-_Row = tuple[int, int, int, int, Levels]  # start, end, which file, line, state
+_Interval = tuple[int, int, int, int, Levels]  # start, end, which file, line, state
+
+_MARK = re.compile(r"#(?!N/A|[A-Z/0]+[!?])")  # A spreadsheet's #N/A or #REF! is no comment.
+_SWALLOWED_STATE = rf"(?im)(^|[,;\t|]) *({'|'.join(STATES)}) *([,;\t|]|\r?$)"
+_DITTO_MARKS = {'"', '""', "''", "\u3003", "\u201c", "\u201d", "\u201e"}
 
 
 def read_intervals(paths: Sequence[Path], zone: tzinfo | None) -> dict[str, list[Span]]:
-    """Each machine's known time as sorted, disjoint spans; neighbours in one state are joined.
+    """Each machine's free, owner and off time."""
+    machines = read_tables((Table(path, read_bytes(path), COLUMNS) for path in paths), zone)
+    known = {name: [s for s in spans if s.levels != UNKNOWN] for name, spans in machines.items()}
+    if not any(known.values()):
+        where = paths[0] if len(paths) == 1 else "these files"
+        raise OwnerFactorError(f"there is no free, owner or off time in {where}")
+    return {name: spans for name, spans in known.items() if spans}
+
+
+def read_tables(tables: Iterable[Table], zone: tzinfo | None) -> dict[str, list[Span]]:
+    """Each machine's rows as sorted, disjoint spans; neighbours in one state are joined.
 
     Times with no UTC offset are read in `zone`. One bad line fails the whole call.
     """
-    rows: dict[str, list[_Row]] = defaultdict(list)
-    for file, path in enumerate(paths):
-        for machine, found in _read_file(Table(path, COLUMNS), file, zone).items():
-            rows[machine] += found
-    spans = {machine: _spans(machine, rows.pop(machine), paths) for machine in sorted(rows)}
-    if not any(spans.values()):
-        where = paths[0] if len(paths) == 1 else "these files"
-        raise OwnerFactorError(f"there is no free, owner or off time in {where}")
-    return {machine: known for machine, known in spans.items() if known}
+    intervals: dict[str, list[_Interval]] = defaultdict(list)
+    paths: list[Path] = []
+    for table in tables:
+        for machine, found in _read_table(table, len(paths), zone).items():
+            intervals[from_cell(machine)] += found
+        paths.append(table.path)
+    return {name: _spans(name, intervals.pop(name), paths) for name in sorted(intervals)}
 
 
-def _read_file(
+def _read_table(
     table: Table, file: int, zone: tzinfo | None, day_first: bool | None = None
-) -> dict[str, list[_Row]]:
+) -> dict[str, list[_Interval]]:
     now = time.time()
-    rows: dict[str, list[_Row]] = defaultdict(list)
-    for line, cells in table.rows():
-        machine, start_text, end_text, state_text = cells
-        state = STATES.get(state_text) or STATES.get(state_text.strip().lower())
-        if state is None:
-            if table.is_filler(cells):
-                continue
-            raise table.error(line, f"state {_show(state_text)} is not one of {', '.join(STATES)}")
+    intervals: dict[str, list[_Interval]] = defaultdict(list)
+    for (line, (machine, start_text, end_text, _), _), state in _data_rows(table):
         try:
             start = parse_time(text := start_text, zone, day_first)
             end = parse_time(text := end_text, zone, day_first)
         except ValueError as problem:
             if isinstance(problem, DayOrMonth):
-                day_first = day_comes_first(cell for _, row in table.rows() for cell in row[1:3])
-                if day_first is not None:
-                    return _read_file(table, file, zone, day_first)
+                cells = (cell for row, _ in _data_rows(table) for cell in row.wanted[1:3])
+                if (day_first := day_comes_first(cells)) is not None:
+                    return _read_table(table, file, zone, day_first)
             raise table.error(line, f"{_show(text)} {problem}") from None
         if end < start:
             raise table.error(line, f"end {_show(end_text)} is before start {_show(start_text)}")
@@ -60,26 +69,74 @@ def _read_file(
             raise table.error(line, f"{_show(end_text)} is in the future{hint}")
         if not (machine := machine.strip()):
             raise table.error(line, "the machine has no name")
+        if machine in _DITTO_MARKS:
+            raise table.error(line, "write the machine's name in place of the ditto mark")
         if start < end:
-            rows[machine].append((start, end, file, line, state))
-    return {from_cell(machine): found for machine, found in rows.items()}
+            intervals[machine].append((start, end, file, line, state))
+    return intervals
 
 
-def _spans(machine: str, rows: list[_Row], paths: Sequence[Path]) -> list[Span]:
+def _data_rows(table: Table) -> Iterator[tuple[Row, Levels]]:
+    """Each row with its state, less blank rows, comments and repeated headers."""
+    plain_names = cache(lambda: _names_in_unmarked_rows(table))
+    for row in table.rows():
+        state = _state(row)
+        text = "".join(row.cells).lstrip()
+        if "\n" in text or "\r" in text:
+            _check_quotes(table, row)
+        if _MARK.match(text) and (state is None or _is_commented_out(row, plain_names())):
+            continue
+        if state is not None:
+            yield row, state
+        elif not table.is_filler(row):
+            problem = f"state {_show(row.wanted[3])} is not one of {', '.join(STATES)}"
+            raise table.error(row.line, problem)
+
+
+def _state(row: Row) -> Levels | None:
+    return STATES.get(row.wanted[3].strip().lower())
+
+
+def _is_commented_out(row: Row, plain_names: set[str]) -> bool:
+    """The # may instead belong to a machine such as #12, or stand before every row's number."""
+    name = row.wanted[0].strip()
+    if "".join(row.cells).lstrip().startswith("# "):
+        return True
+    if re.fullmatch(r"#\d+", name):
+        return name[1:] in plain_names
+    return bool(plain_names)
+
+
+def _names_in_unmarked_rows(table: Table) -> set[str]:
+    rows = (row for row in table.rows() if not _MARK.match("".join(row.cells).lstrip()))
+    return {row.wanted[0].strip() for row in rows if _state(row)}
+
+
+def _check_quotes(table: Table, row: Row) -> None:
+    """Two ditto marks are a pair of quotes to CSV, and make one cell of all between them."""
+    for cell in row.cells:
+        if all(re.search(sign, cell) for sign in (r"[\r\n]", r"\d\d", _SWALLOWED_STATE)):
+            raise table.error(
+                row.line, 'a stray " or a ditto mark makes one cell of several rows; remove it'
+            )
+
+
+def _spans(machine: str, intervals: list[_Interval], paths: Sequence[Path]) -> list[Span]:
     spans: list[Span] = []
     last_end = last_file = last_line = 0
-    last_state = UNKNOWN
-    for start, end, file, line, state in sorted(rows):
-        if start < last_end:
+    for start, end, file, line, state in sorted(intervals):
+        if start <= last_end and state is spans[-1].levels:
+            if end <= last_end:
+                continue
+            start = spans.pop().start
+        elif start < last_end:
             other = f"line {last_line}" + (f" of {paths[last_file]}" if last_file != file else "")
             raise OwnerFactorError(
-                f"{paths[file]}, line {line}: this interval of {_show(machine)} overlaps {other}"
+                f"{paths[file]}, line {line}: this interval of {_show(machine)} overlaps {other}, "
+                "which has another state"
             )
-        if state is not UNKNOWN:
-            if start == last_end and state is last_state:
-                start = spans.pop().start
-            spans.append(Span(start, end, state))
-        last_end, last_file, last_line, last_state = end, file, line, state
+        spans.append(Span(start, end, state))
+        last_end, last_file, last_line = end, file, line
     return spans
 
 

@@ -1,40 +1,48 @@
-"""Times as programs, spreadsheets and people write them. An ambiguous one is refused."""
+"""Times as programs, spreadsheets and people write them. An ambiguous one is refused.
+
+dateutil reads the spellings. It also guesses, so the rest of this file checks its answers.
+"""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from contextlib import suppress
 from datetime import datetime, timedelta, timezone, tzinfo
+from functools import lru_cache
+
+from dateutil import parser
+
+from ownerfactor.intervals.zones import abbreviated
 
 # Smaller numbers are not Unix times: they are a spreadsheet's day counts, or dates like 20240131.
 EARLIEST = 315_532_800  # 1980
 
-_MONTHS = "january february march april may june july august september october november december"
-_MONTH_NUMBERS = {
-    name[:letters]: number
-    for number, name in enumerate(_MONTHS.split(), 1)
-    for letters in (3, 4, 9)
-}
-
-_UNIX = re.compile(r"\+?(?P<whole>\d{1,20}|\d(?:[,.'\u2019\s]\d{3}){3})(?:[.,]\d*)?")
-_SCIENTIFIC = re.compile(r"(?P<whole>\d[.,]\d{9})\d*e\+?0*9")
-_ROUNDED = re.compile(r"\d(?:[.,]\d+)?e\+?\d+")
-_CLOCK = r"""
-    (?:(?:t|,?\s+)(?P<hour>\d\d?)
-       (?:[:.]?(?P<minute>\d\d)(?:[:.]?(?P<second>\d\d)(?:[.,]\d+)?)?)?
-       \s*(?:(?P<half>[ap])\.?m\.?)?
-       \s*(?P<offset>(?:z|utc|gmt)?(?P<hours>[+-]\d\d?)(?::?(?P<minutes>[0-5]\d))?|z|utc|gmt)?
-    )?"""
-_FORMS = [
-    re.compile(date + _CLOCK, re.VERBOSE)
-    for date in (
-        r"(?P<year>\d{4})[-/.](?P<month>\d\d?)[-/.](?P<day>\d\d?)",
-        r"(?P<year>\d{4})(?P<month>\d\d)(?P<day>\d\d)",
-        r"(?P<day>\d\d?)\.(?P<month>\d\d?)\.(?P<year>\d{4})",
-        r"(?P<first>\d\d?)[-/](?P<next>\d\d?)[-/](?P<year>\d{4})",
-        r"(?P<day>\d\d?)[-\s](?P<month>[a-z]{3,9})[-\s](?P<year>\d{4})",
-        r"(?P<month>[a-z]{3,9})\s(?P<day>\d\d?),?\s(?P<year>\d{4})",
-    )
+_ADVICE = "write Unix seconds, or a time like 2024-01-31T08:30Z"
+_LONGEST = 100
+_WORDS = parser.parserinfo()
+_UNIX = re.compile(
+    r"(?!(?:19|20)\d{6}(?:\d{4}|\d{6})?$)"  # 20240131, perhaps with a time of day
+    r"\+?(?P<whole>\d{1,20}|\d(?:[,.'\u2019\s]\d{3}){3})(?:[.,]\d*)?"
+)
+_SCIENTIFIC = re.compile(r"(?P<whole>\d[.,]\d{9})\d*E\+?0*9")
+_ROUNDED = re.compile(r"\d(?:[.,]\d+)?E\+?\d+")
+_PLAIN_ISO = re.compile(r"\d{4}-\d\d-\d\d[T ]\d\d:\d\d(?::\d\d(?:Z|[+-][01]\d:00)?)?")
+_YEAR_LAST = re.compile(r"(?<![\d:/.-])(\d\d?) ?([-/. ]) ?(\d\d?) ?[-/. ] ?(\d\d|\d{4})(?![\d:])")
+_TWO_CLOCKS = re.compile(r"\d:\d\d.*(?<![\d:+-])\d\d?:\d\d")
+_RANGE = re.compile(r"\s(\d\d?):\d\d-(\d\d?):\d\d$")
+_BARE_CLOCK = (
+    r"^(.*(?:\d{4}|[-/.]\d\d?))(?:T|,? )(\d\d?)(?:[:.]?(\d\d)(?:[:.]?(\d\d)(?:[.,]\d+)?)?)?"
+    r"((?: ?[AP]M)?(?: ?(?:Z|UTC|[A-Z]{2,3}T|[+-][\d:]+))?)$"
+)
+# What dateutil refuses, or takes for something else.
+_RESPELLINGS: list[tuple[str, str | Callable[[re.Match[str]], str]]] = [
+    (r"(?<![A-Z])([AP])\.?M\.?", r"\1M "),
+    (r"\s+", " "),
+    (r" $| ?(?:UTC|GMT|Z)(?=[+-])", ""),  # It reads GMT+1 as POSIX does: an hour behind.
+    (r"^(\d{4}) ?[-/.] ?(\d\d?) ?[-/.] ?(?=\d)", r"\1-\2-"),
+    (r"\b(JAN|FEB|MAR|APR|AUG|OCT|NOV|DEC)[UHRCIOE]\b", r"\1"),
+    (_BARE_CLOCK, lambda found: "{} {}:{}:{}{}".format(*found.groups("00"))),  # 8, 840 or 8.40
+    (r"( (?:1[3-9]|2\d):[\d:]+) ?PM", r"\1"),
 ]
-_DAY_AND_MONTH = re.compile(r"\s*(\d\d?)[-/](\d\d?)[-/]\d{4}")
 
 
 class DayOrMonth(ValueError):
@@ -47,9 +55,13 @@ def iso(unix_time: int) -> str:
 
 def day_comes_first(cells: Iterable[str]) -> bool | None:
     """Whether a file's dates such as 01/02/2024 start with the day; None if they do not show."""
-    pairs = {(int(m[1]), int(m[2])) for cell in cells if (m := _DAY_AND_MONTH.match(cell))}
-    day_first = any(first > 12 for first, _ in pairs)
-    month_first = any(second > 12 for _, second in pairs)
+    dates = {found.groups() for cell in cells if (found := _YEAR_LAST.search(cell))}
+    firsts, seconds, years = ({int(date[place]) for date in dates} for place in (0, 2, 3))
+    day_first, month_first = (any(n > 12 for n in numbers) for numbers in (firsts, seconds))
+    # In 24-11-04 the year may come first. So it does in 24/11/04, 24/11/05, 24/11/06.
+    dashes = any(date[1] == "-" for date in dates)
+    if day_first and max(years) <= 31 and len(firsts) < len(years) + dashes:
+        return None
     return None if day_first == month_first else day_first
 
 
@@ -58,61 +70,86 @@ def parse_time(text: str, zone: tzinfo | None, day_first: bool | None = None) ->
     if len(text) == 10 and text.isdecimal():  # nearly every cell of a large trace
         seconds = int(text)
     else:
-        seconds = _parse(text.strip().lower(), zone, day_first)
+        seconds = _parse(text.strip().upper(), zone, day_first)
     if seconds < EARLIEST:
-        raise ValueError("is before 1980; write Unix seconds, or a time like 2024-01-31T08:30Z")
+        raise ValueError(f"is before 1980; {_ADVICE}")
     return seconds
 
 
+@lru_cache(maxsize=64)  # A row mostly starts when the one before ended.
 def _parse(text: str, zone: tzinfo | None, day_first: bool | None) -> int:
-    for form in _FORMS:
-        if match := form.fullmatch(text):
-            return _moment(match.groupdict(), zone, day_first)
+    if _PLAIN_ISO.fullmatch(text):
+        with suppress(ValueError):  # This is thirty times as fast.
+            return _seconds(datetime.fromisoformat(text.replace("Z", "+00:00")), zone)
     if match := _UNIX.fullmatch(text) or _SCIENTIFIC.fullmatch(text):
         return int(re.sub(r"\D", "", match["whole"]))
     if _ROUNDED.fullmatch(text):
         raise ValueError("was rounded by a spreadsheet; format the column to show every digit")
-    raise ValueError("is not a time; write Unix seconds, or a time like 2024-01-31T08:30Z")
+    if len(text) > _LONGEST or not re.search(r"\d", text):
+        raise ValueError(f"is not a time; {_ADVICE}")
+    moment = None if _TWO_CLOCKS.search(text) else _moment(text, zone, day_first)
+    if not moment or _offset_is_an_end(text, moment, zone):
+        raise ValueError("holds two times, or an odd UTC offset; give start and end a cell each")
+    return _seconds(moment, zone)
 
 
-def _moment(parts: dict[str, str], zone: tzinfo | None, day_first: bool | None) -> int:
+def _moment(text: str, zone: tzinfo | None, day_first: bool | None) -> datetime:
+    for pattern, replacement in _RESPELLINGS:
+        text = re.sub(pattern, replacement, text)
+    text, is_next_day = re.subn(r" 24:00(?::00)?(?![:\d])", " 00:00", text)
+    numbers = _YEAR_LAST.search(text)
+    if not numbers or numbers[2] == ".":
+        day_first = bool(numbers)
+    elif day_first is None:
+        raise DayOrMonth("is ambiguous: the day or the month may come first; write YYYY-MM-DD")
     try:
-        wall_clock = _midnight(parts, day_first) + _time_of_day(parts)
-        if parts["offset"]:
-            return int(wall_clock.replace(tzinfo=_offset(parts)).timestamp())
-    except DayOrMonth:
-        raise
-    except (ValueError, OverflowError):
-        raise ValueError("is not a real date and time") from None
+        # What the text leaves out is taken from the default, so two of them show it.
+        moment, zone_name = _read(text, day_first, default=datetime(2000, 1, 1))
+        again, _ = _read(text, day_first, default=datetime(2004, 3, 3))
+        is_reordered = numbers and moment.day != int(numbers[1 if day_first else 3])
+        if is_reordered or (moment.hour >= 12 and re.search(r"\d ?AM\b", text)):
+            raise ValueError
+        meant = moment + timedelta(days=is_next_day)
+    except (ValueError, ArithmeticError):
+        raise ValueError(f"is not a real date and time; {_ADVICE}") from None
+    if moment != again:
+        raise ValueError(f"lacks its day, month or year; {_ADVICE}")
+    if set(map(_WORDS.weekday, re.findall("[A-Z]+", text))) - {None, moment.weekday()}:
+        raise ValueError(f"names the wrong day: {moment:%Y-%m-%d} is a {moment:%A}")
+    return abbreviated(meant, zone_name, zone) if zone_name else meant
+
+
+def _read(text: str, day_first: bool, default: datetime) -> tuple[datetime, str | None]:
+    """Also a zone's name, such as CET, which dateutil would drop."""
+    names = []
+
+    def zone_of(name: str | None, offset: int | None) -> tzinfo | None:
+        names.append(name if offset is None else None)
+        return None if offset is None else timezone(timedelta(seconds=offset))
+
+    return parser.parse(text, default=default, dayfirst=day_first, tzinfos=zone_of), names[0]
+
+
+def _offset_is_an_end(text: str, moment: datetime, zone: tzinfo | None) -> bool:
+    """08:40-09:10 is no time nine hours behind UTC."""
+    offset = moment.utcoffset()
+    if offset is None:
+        return False
+    if offset % timedelta(minutes=15) or not timedelta(hours=-12) <= offset <= timedelta(hours=14):
+        return True
+    hours = _RANGE.search(text)
+    if not hours or zone is None or int(hours[1]) > int(hours[2]):
+        return False
+    return moment.replace(tzinfo=zone).utcoffset() != offset
+
+
+def _seconds(moment: datetime, zone: tzinfo | None) -> int:
+    if moment.tzinfo:
+        return int(moment.timestamp())
     if zone is None:
         raise ValueError("has no UTC offset; name its zone, as in --timezone Europe/Berlin")
-    early, late = (wall_clock.replace(tzinfo=zone, fold=fold).timestamp() for fold in (0, 1))
+    early, late = (moment.replace(tzinfo=zone, fold=fold).timestamp() for fold in (0, 1))
     if early != late:
         fault = "came twice" if early < late else "was skipped"
         raise ValueError(f"{fault} when the clocks changed in {zone}; add its UTC offset")
     return int(early)
-
-
-def _midnight(parts: dict[str, str], day_first: bool | None) -> datetime:
-    if "first" not in parts:
-        day, month = parts["day"], parts["month"]
-    elif day_first is None:
-        raise DayOrMonth("is ambiguous: the day or the month may come first; write YYYY-MM-DD")
-    else:
-        day, month = (parts["first"], parts["next"])[:: 1 if day_first else -1]
-    return datetime(int(parts["year"]), _MONTH_NUMBERS.get(month) or int(month), int(day))
-
-
-def _time_of_day(parts: dict[str, str]) -> timedelta:
-    hour, minute, second = (int(parts[name] or 0) for name in ("hour", "minute", "second"))
-    if parts["half"] and hour <= 12:
-        hour = hour % 12 + (12 if parts["half"] == "p" else 0)
-    if minute > 59 or second > 59 or (hour, minute, second) > (24, 0, 0):
-        raise ValueError
-    return timedelta(hours=hour, minutes=minute, seconds=second)
-
-
-def _offset(parts: dict[str, str]) -> timezone:
-    hours = parts["hours"] or "+0"
-    minutes = hours[0] + (parts["minutes"] or "0")
-    return timezone(timedelta(hours=int(hours), minutes=int(minutes)))
