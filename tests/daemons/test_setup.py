@@ -1,8 +1,10 @@
 """What setup does to a machine, and what it refuses to do."""
 
+import json
+
 import pytest
 
-from tests.daemons.steps import STATE_DIR, wait_for_recording, wait_for_value
+from tests.daemons.steps import STATE_DIR, samplers, wait_for_recording, wait_for_value
 from tests.sandbox import wait_for
 from tests.sandbox.pool import CONFIG_DIR
 
@@ -138,3 +140,69 @@ def test_a_running_sampler_follows_a_new_state_directory_and_the_old_one_is_name
     wait_for(lambda: box.exists("/srv/old/history.v1.rrd"), "a history")
     assert "/srv/old was not moved" in setup(box, "execute", "--state-dir=off").stdout
     wait_for_recording(box, "memory_seen", seconds=1)
+
+
+def as_json(box, *arguments):
+    done = setup(box, *arguments, "--json")
+    return done.returncode, json.loads(done.stdout)
+
+
+def our_files(box):
+    """With inodes and change times, which show a file that was written again."""
+    places = "/etc", "/var/spool/ownerfactor/setup.sha256"
+    return box.attempt("find", *places, "-type", "f,l", "-printf", r"%p %i %C@\n").stdout
+
+
+def test_setup_changes_only_what_differs_and_check_changes_nothing(booted_pool):
+    box = booted_pool.box
+
+    def machine():
+        reconfigs = box.attempt("grep", "-c", "Reconfiguring", "/var/log/condor/MasterLog").stdout
+        return our_files(box), samplers(box), reconfigs
+
+    def checked_then_done(*arguments):
+        before = machine()
+        status, would = as_json(box, *arguments, "--check")
+        assert (status, machine()) == (3, before)
+        status, did = as_json(box, *arguments)
+        assert (status, did["changed"], did["changes"]) == (0, True, would["changes"])
+        return did
+
+    booted_pool.start()
+    assert f"Would write {DROPIN}." in setup(box, "execute", "--check").stdout
+    assert not box.exists(STATE_DIR)
+    checked_then_done("manager")
+    checked_then_done("execute", "--min-chance=0.5", "--day-cpus=1")
+    wait_for(lambda: machine()[2] == "2\n", "both reconfigs")
+    before = machine()
+    for again in (["execute"], ["execute", "--day-cpus=1", "--check"], ["manager"]):
+        done = setup(box, *again)
+        assert (done.returncode, done.stdout) == (0, "unchanged\n")
+    assert machine() == before
+
+    did = checked_then_done("execute", "--exact", "--day-cpus=1")
+    assert did["options"] == {"OWNERFACTOR_DAY_CPUS": "1"}
+    assert "OwnerFreeChance" not in knob(box, "START")
+
+    for drift in (
+        "systemctl disable --now ownerfactor",
+        "echo '# another build' >>$(echo /opt/ownerfactor/lib/*/*/ownerfactor/levels.py)",
+        f"echo OWNERFACTOR_INTERVAL = 30 >{LATE_FILE}",
+    ):
+        box.shell(drift)
+        earlier = samplers(box)
+        assert "start the sampler anew" in as_json(box, "execute")[1]["changes"]
+        assert samplers(box) not in ([], earlier)
+
+    checked_then_done("execute", "--remove")
+    assert as_json(box, "execute", "--remove")[1]["changed"] is False
+
+
+def test_exact_leaves_the_sites_knobs_alone_and_json_tells_of_a_failure(pool):
+    setup(pool.box, "execute", "--day-cpus=1")
+    pool.configure("OWNERFACTOR_DAY_CPUS = 3")
+    pool.box.write(LATE_FILE, "START = true\n")
+    status, result = as_json(pool.box, "execute", "--exact")
+    assert (status, result["changed"], result["options"]) == (1, True, {})
+    assert "START is set anew" in result["error"]
+    assert as_json(pool.box, "execute", "--check")[0] == 1

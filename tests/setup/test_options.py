@@ -36,7 +36,9 @@ def test_a_bad_option_is_refused_with_what_is_wanted(setup, option, wanted):
     assert status != 0 and printed == "" and wanted in complaint
 
 
-@pytest.mark.parametrize("arguments", [("manager", "--print"), ("execute", "--remove")])
+@pytest.mark.parametrize(
+    "arguments", [("manager", "--print"), ("execute", "--remove"), ("execute", "--print", "--json")]
+)
 def test_options_that_would_be_ignored_are_refused(setup, arguments):
     assert setup(*arguments, "--day-cpus=4")[0] == 1
 

@@ -1,9 +1,12 @@
 """`ownerfactor setup`."""
 
 import argparse
+import json
 import os
 import sys
-from collections.abc import Callable, Iterable
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from dataclasses import asdict, dataclass, field
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -11,10 +14,23 @@ from typing import Any
 from ownerfactor.cli.options import checked
 from ownerfactor.errors import OwnerFactorError
 from ownerfactor.install import ROLES, dropins
-from ownerfactor.install.role import Role
+from ownerfactor.install.role import Change, Changes, Plan, Role
 from ownerfactor.settings import Setting, switch
 
 OFF = "off"
+WOULD_CHANGE = 3  # 1 is a failure, and 2 a mistake on the command line
+
+
+@dataclass
+class Result:
+    """The fields of --json."""
+
+    role: str
+    options: dict[str, str] = field(default_factory=dict)
+    changes: list[str] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
+    error: str | None = None
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -28,36 +44,87 @@ def configure(parser: argparse.ArgumentParser) -> None:
         "--print", action="store_true", help="only write the configuration to standard output"
     )
     action.add_argument("--remove", action="store_true", help="undo everything but the history")
-    for role in ROLES.values():
-        if role.options:
-            _add_options(parser, role)
+    parser.add_argument(
+        "--check",
+        action="store_true",
+        help=f"only say what would change, and exit with status {WOULD_CHANGE} if anything would",
+    )
+    parser.add_argument("--json", action="store_true", help="print JSON in place of sentences")
+    parser.add_argument(
+        "--exact", action="store_true", help="use only the options given now; forget earlier ones"
+    )
+    groups = defaultdict(list)
+    for setting in _all_options():
+        groups[" and ".join(r.name for r in ROLES.values() if setting in r.options)].append(setting)
+    for names, settings in groups.items():
+        _add_options(parser, names, settings)
 
 
 def run(args: argparse.Namespace) -> int:
     role = ROLES[args.role]
-    given = {s: getattr(args, s.knob) for other in ROLES.values() for s in other.options}
-    changes = {s: _knob_value(s, value) for s, value in given.items() if value is not None}
-    for setting in changes:
-        if args.remove or setting not in role.options:
-            beside = "--remove" if args.remove else f"setup {role.name}"
-            raise OwnerFactorError(f"{_flag(setting)} does not go with {beside}")
+    changes = _changes(args, role)
     os.umask(0o022)  # Every user's HTCondor tools read the configuration.
-    if args.remove:
-        _say(role.remove())
-        return 0
-    plan = role.plan({setting.knob: value for setting, value in changes.items()})
-    _say([plan.text.rstrip()] if args.print else plan.install())
-    for warning in plan.warnings:
-        print(f"ownerfactor: {warning}", file=sys.stderr)
-    return 0
+    result = Result(role.name)
+    try:
+        plan = Plan("", role.remove) if args.remove else role.plan(changes)
+        result.options, result.warnings = dict(plan.options), list(plan.warnings)
+        if args.print:
+            print(plan.text.rstrip())
+        else:
+            _carry_out(plan, args.check, result, say=lambda line: None if args.json else _say(line))
+    except (OwnerFactorError, OSError) as error:
+        result.error = str(error)
+        raise
+    finally:
+        for warning in result.warnings:
+            print(f"ownerfactor: {warning}", file=sys.stderr)
+        if args.json:
+            print(json.dumps({"changed": bool(result.changes), **asdict(result)}))
+    return WOULD_CHANGE if args.check and result.changes else 0
 
 
-def _add_options(parser: argparse.ArgumentParser, role: Role) -> None:
+def _carry_out(plan: Plan, only_check: bool, result: Result, say: Callable[[str], None]) -> None:
+    for step in plan.install():
+        if isinstance(step, Change):
+            say(f"Would {step.what}." if only_check else step.make())
+            result.changes.append(step.what)
+        else:
+            say(step)
+            result.notes.append(step)
+    if result.changes and plan.options:
+        options = "".join(f"\n  {knob} = {value}" for knob, value in sorted(plan.options.items()))
+        say(f"The options {'would be' if only_check else 'are'}:{options}")
+    if not (only_check and result.changes):
+        plan.verify()
+    if not result.changes:
+        say("unchanged")
+
+
+def _changes(args: argparse.Namespace, role: Role) -> Changes:
+    """Refuses whatever would be ignored."""
+    given = {s: value for s in _all_options() if (value := getattr(args, s.knob)) is not None}
+    clashes = [
+        *((_flag(s), "--remove") for s in given if args.remove),
+        *((_flag(s), f"setup {role.name}") for s in given if s not in role.options),
+        *((f"--{f}", "--print") for f in ("check", "json") if args.print and getattr(args, f)),
+    ]
+    if clashes:
+        raise OwnerFactorError("{} does not go with {}".format(*clashes[0]))
+    return Changes({s.knob: _knob_value(s, value) for s, value in given.items()}, args.exact)
+
+
+def _all_options() -> list[Setting[Any]]:
+    return list(dict.fromkeys(setting for role in ROLES.values() for setting in role.options))
+
+
+def _add_options(
+    parser: argparse.ArgumentParser, roles: str, settings: Sequence[Setting[Any]]
+) -> None:
     options = parser.add_argument_group(
-        f"options of {role.name}",
+        f"options of {roles}",
         f"Each sets the knob of its name, and is kept by later runs until given as `{OFF}`.",
     )
-    for setting in role.options:
+    for setting in settings:
         add = partial(options.add_argument, _flag(setting), dest=setting.knob)
         meaning = setting.meaning[0].lower() + setting.meaning[1:].rstrip(".")
         if setting.parse is switch:
@@ -94,6 +161,5 @@ def _knob_value(setting: Setting[Any], given: str | bool) -> str | None:
     return given
 
 
-def _say(lines: Iterable[str]) -> None:
-    for line in lines:
-        print(line, flush=True)
+def _say(line: str) -> None:
+    print(line, flush=True)

@@ -9,9 +9,9 @@ from ctypes.util import find_library
 from pathlib import Path
 
 from ownerfactor.errors import ProgramError
-from ownerfactor.files import write_atomically
-from ownerfactor.install.account import condor_account
+from ownerfactor.install.account import is_condors, make_condors
 from ownerfactor.install.dropins import argument_path, shipped
+from ownerfactor.install.role import Change, write
 from ownerfactor.machine import Machine
 from ownerfactor.programs import run_program
 from ownerfactor.session.protocol import SOCKET_DIR
@@ -23,34 +23,43 @@ AUTOSTART = Path(f"/etc/xdg/autostart/{HELPER}.desktop")
 _SWAY = Path(f"/etc/sway/config.d/{HELPER}.conf")  # sway runs no autostart entries
 
 
-def install(programs: Path) -> Iterator[str]:
-    program, account = argument_path(programs / HELPER), condor_account()
-    Path(SOCKET_DIR).mkdir(exist_ok=True)
-    os.chown(SOCKET_DIR, account.pw_uid, account.pw_gid)
-    os.chmod(SOCKET_DIR, 0o755)
+def install(programs: Path) -> Iterator[Change]:
+    def make_socket_dir() -> str:
+        make_condors(Path(SOCKET_DIR), 0o755)
+        return f"The sampler listens in {SOCKET_DIR}."
+
+    if not is_condors(Path(SOCKET_DIR), 0o755):
+        yield Change(f"make {SOCKET_DIR}", make_socket_dir)
+    program = argument_path(programs / HELPER)
     entry = shipped(AUTOSTART.name).read_text()
-    for path, text in {
-        AUTOSTART: entry.format(program=program.replace("%", "%%").replace("`", "\\\\`")),
-        _SWAY: f"# Written by `ownerfactor setup execute`.\nexec '{program}'\n",
-    }.items():
-        path.parent.mkdir(parents=True, exist_ok=True)
-        write_atomically(path, text.encode())
+    yield from write(
+        AUTOSTART, entry.format(program=program.replace("%", "%%").replace("`", "\\\\`"))
+    )
+    yield from write(_SWAY, f"# Written by `ownerfactor setup execute`.\nexec '{program}'\n")
+
+
+def start_helpers(programs: Path) -> Iterator[str]:
+    """In the desktops that are open already."""
     yield f"{HELPER} starts at each desktop login, to tell the sampler the idle time."
     if any(Path("/usr/share/xsessions").glob("*")) and not find_library("Xss"):
         yield "On X11 desktops it needs libXss, which is missing: install libxss1."
-    if [uid for uid in _desktop_users() if not _start_for(uid, program)]:
+    if [uid for uid in _desktop_users() if not _start_for(uid, str(programs / HELPER))]:
         yield "A desktop is open already, and its time is unknown until its user logs in again."
 
 
-def remove() -> bool:
-    """Whether there was one. Running helpers end when they miss the socket's directory."""
-    was_there = AUTOSTART.exists()
-    for path in (AUTOSTART, _SWAY):
-        path.unlink(missing_ok=True)
-        with suppress(OSError):
-            os.removedirs(path.parent)
-    shutil.rmtree(SOCKET_DIR, ignore_errors=True)
-    return was_there
+def remove() -> Iterator[Change]:
+    """Running helpers end when they miss the socket's directory."""
+
+    def make() -> str:
+        for path in (AUTOSTART, _SWAY):
+            path.unlink(missing_ok=True)
+            with suppress(OSError):
+                os.removedirs(path.parent)
+        shutil.rmtree(SOCKET_DIR, ignore_errors=True)
+        return f"Removed {HELPER} from the desktops."
+
+    if any(path.exists() for path in (AUTOSTART, _SWAY, Path(SOCKET_DIR))):
+        yield Change(f"remove {HELPER} from the desktops", make)
 
 
 def _desktop_users() -> set[int]:

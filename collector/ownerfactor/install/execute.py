@@ -1,6 +1,6 @@
 """`setup execute`: start the sampler, and have the startd advertise what it records."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
@@ -8,10 +8,9 @@ from typing import Any
 
 from ownerfactor import policies, settings, sources
 from ownerfactor.condor.knobs import read_knobs
-from ownerfactor.condor.origins import read_origins
 from ownerfactor.errors import OwnerFactorError, ProgramError
-from ownerfactor.install import account, desktop, dropins, overrides, push, role, service
-from ownerfactor.install.role import Changes, Plan, Role, Steps
+from ownerfactor.install import account, desktop, dropins, overrides, push, role, running, service
+from ownerfactor.install.role import Change, Changes, Plan, Role, Steps
 from ownerfactor.programs import run_program
 from ownerfactor.settings import Setting
 from ownerfactor.sources.busy_file import BUSY_FILE
@@ -31,27 +30,13 @@ def check_knobs(knobs: Mapping[str, str]) -> None:
 
 
 def _plan(changes: Changes) -> Plan:
-    current = read_knobs()
-    origins = read_origins()
-    site = {
-        knob: at
-        for knob, at in dropins.set_by_site(origins, dropins.EXECUTE_FILE).items()
-        if current.get(knob)
-    }
-    for knob, value in changes.items():
-        if knob in site and value != current[knob]:
-            raise OwnerFactorError(
-                f"{knob} is {current[knob]!r} at {site[knob]}, which wins over an option of "
-                "setup; change it there"
-            )
-    options = {k: value for k, value in {**_earlier_options(current), **changes}.items() if value}
-    knobs = options | {knob: current[knob] for knob in site}
+    options, knobs = role.settle(changes, dropins.EXECUTE_FILE)
     check_knobs(knobs)
     state_dir = Path(settings.STATE_DIR.read(knobs))
     if not Path(dropins.argument_path(state_dir)).is_absolute():
         raise OwnerFactorError(f"{settings.STATE_DIR.knob} is {state_dir}, but must be a full path")
     text = _text(options)
-    return Plan(text, partial(_install, text, options, knobs))
+    return Plan(text, partial(_install, text, knobs), options=options, verify=_verify)
 
 
 def _text(options: Mapping[str, str]) -> str:
@@ -69,35 +54,53 @@ def _text(options: Mapping[str, str]) -> str:
     )
 
 
-def _install(text: str, options: Mapping[str, str], knobs: Mapping[str, str]) -> Steps:
-    """`knobs` are as they will be. Raises at the end if the site's later files undo some of it."""
+def _install(text: str, knobs: Mapping[str, str]) -> Steps:
+    """`knobs` are as they will be."""
     path = role.dropin_path(dropins.EXECUTE_FILE)
     programs = account.programs_dir()
     account.check_programs(programs)
-    unit = service.unit_text(programs, knobs) if service.has_systemd() else None
-    state_dir = Path(settings.STATE_DIR.read(knobs))
-    account.make_state_dir(state_dir)
-    yield f"The history is kept in {state_dir}."
+    unit = service.unit_text(programs, knobs) if service.has_systemd() else ""
     before = read_knobs()
-    earlier = Path(settings.STATE_DIR.read(before))
-    if earlier.is_dir() and not earlier.samefile(state_dir):
-        yield f"The one in {earlier} was not moved; `ownerfactor backup` and `restore` can do that."
-    yield role.write(path, text)
-    yield from (f"  {knob} = {value}" for knob, value in sorted(options.items()))
-    if push.needs_grant(read_knobs()):
-        yield f"So that the collector hears of the owner at once, it grants:\n  {push.GRANT}"
-    yield from desktop.install(programs)
-    if unit:
-        service.install(unit)
-        yield f"The sampler runs as the systemd service {service.UNIT}."
-    else:
-        yield "There is no systemd here, so the sampler runs under condor_master."
-    yield role.reconfigure()
-    if not unit and dropins.MASTER_DAEMON in before:
-        _restart_under_master()
+    state_dir, earlier = (Path(settings.STATE_DIR.read(at)) for at in (knobs, before))
+    files = [
+        *account.own_state_dir(state_dir),
+        *role.write(path, text),
+        *desktop.install(programs),
+        *(service.write_unit(unit) if unit else ()),
+    ]
+    yield from files
+    if earlier.is_dir() and earlier.resolve() != state_dir.resolve():
+        yield (
+            f"The history in {earlier} was not moved; `ownerfactor backup` and `restore` can do "
+            "that."
+        )
+    digest = running.digest(text, unit, knobs)
+    if files or digest != running.last_digest() or (unit and not service.is_running()):
+        yield role.RECONFIGURE
+        start = service.start if unit else partial(_start_under_master, before)
+        yield Change("start the sampler anew", partial(_start, start, programs, digest))
     busy_file = BUSY_FILE.read(knobs)
     if busy_file and account.complaint_as_condor("test", "-r", busy_file):
         yield f"No job will start until the user {account.USER} can read {busy_file}."
+
+
+def _start(start_sampler: Callable[[], str], programs: Path, digest: str) -> str:
+    said = [start_sampler(), *desktop.start_helpers(programs)]
+    if push.needs_grant(read_knobs()):
+        said.append(f"So that the collector hears of the owner at once, it grants:\n  {push.GRANT}")
+    running.remember(digest)
+    return "\n".join(said)
+
+
+def _start_under_master(knobs_before: Mapping[str, str]) -> str:
+    """The reconfig starts the first sampler. Only a new one takes up an upgrade."""
+    for tool in ("condor_off", "condor_on") if dropins.MASTER_DAEMON in knobs_before else ():
+        with suppress(ProgramError):  # The reconfig has already said why.
+            run_program(tool, "-daemon", dropins.MASTER_DAEMON, timeout=30)
+    return "There is no systemd here, so the sampler runs under condor_master."
+
+
+def _verify() -> None:
     if losses := overrides.overrides():
         lines = "".join(f"\n  {loss}: {overrides.FIX}" for loss in losses)
         raise OwnerFactorError(f"part of the setup is not in force:{lines}")
@@ -106,28 +109,12 @@ def _install(text: str, options: Mapping[str, str], knobs: Mapping[str, str]) ->
 def _remove() -> Steps:
     role.need_root()
     knobs = read_knobs()
-    if service.remove():
-        yield f"Stopped and removed {service.UNIT}."
+    yield from service.remove()
     if knobs:
         yield from role.remove_dropin(dropins.EXECUTE_FILE)
-    if desktop.remove():
-        yield f"Removed {desktop.HELPER} from the desktops."
+    yield from desktop.remove()
     if (state_dir := Path(settings.STATE_DIR.read(knobs))).is_dir():
         yield f"The history stays in {state_dir}."
-
-
-def _earlier_options(knobs: Mapping[str, str]) -> dict[str, str]:
-    if not knobs.get("LOCAL_CONFIG_DIR"):
-        return {}
-    path = dropins.config_dir(knobs) / dropins.EXECUTE_FILE
-    return dropins.options_in(path.read_text("utf-8")) if path.exists() else {}
-
-
-def _restart_under_master() -> None:
-    """Only a new sampler takes up a new state directory, or an upgrade."""
-    for tool in ("condor_off", "condor_on"):
-        with suppress(ProgramError):  # The reconfig has already said why.
-            run_program(tool, "-daemon", dropins.MASTER_DAEMON, timeout=30)
 
 
 EXECUTE = Role("execute", "runs jobs", _plan, _remove, _SETTINGS, _OPTIONS)

@@ -2,17 +2,20 @@
 
 import os
 import shutil
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 
 from ownerfactor import settings
-from ownerfactor.files import write_atomically
+from ownerfactor.errors import OwnerFactorError, ProgramError
 from ownerfactor.install.dropins import argument_path, shipped
+from ownerfactor.install.role import Change, delete, write
 from ownerfactor.programs import run_program
 from ownerfactor.session.protocol import SOCKET_DIR
 
 UNIT = "ownerfactor.service"
 UNIT_FILE = Path("/etc/systemd/system") / UNIT
+PACKAGED_UNIT = Path("/usr/lib/systemd/system") / UNIT
+_ENABLED = UNIT_FILE.with_name("multi-user.target.wants") / UNIT
 
 
 def has_systemd() -> bool:
@@ -41,30 +44,56 @@ def unit_text(programs: Path, knobs: Mapping[str, str]) -> str:
     )
 
 
-def install(text: str) -> None:
-    """Start it now and at each boot. A running sampler restarts, so an upgrade takes effect."""
-    write_atomically(UNIT_FILE, text.encode())
+def write_unit(text: str) -> Iterator[Change]:
+    """The package's own unit serves unless this machine needs other paths."""
+    if UNIT_FILE.is_char_device():
+        raise OwnerFactorError(f"{UNIT} is masked; `systemctl unmask ownerfactor` undoes that")
+    if PACKAGED_UNIT.exists() and PACKAGED_UNIT.read_text() == text:
+        return delete(UNIT_FILE)
+    return write(UNIT_FILE, text)
+
+
+def is_set_up() -> bool:
+    return UNIT_FILE.is_file() or _ENABLED.is_symlink()
+
+
+def is_running() -> bool:
+    """Now, and after the next boot."""
+    return _is("active") and _is("enabled")
+
+
+def start() -> str:
     _systemctl("daemon-reload")
-    _systemctl("enable", UNIT)
+    _systemctl("reenable", UNIT)
     _systemctl("restart", UNIT)
+    return f"The sampler runs as the systemd service {UNIT}."
 
 
-def remove() -> bool:
-    """Whether there was one."""
-    if not UNIT_FILE.exists():
+def remove() -> Iterator[Change]:
+    def make() -> str:
+        if has_systemd():
+            _systemctl("stop", UNIT)
+        _ENABLED.unlink(missing_ok=True)
+        if UNIT_FILE.is_file():
+            UNIT_FILE.unlink()
+        if has_systemd():
+            _systemctl("daemon-reload")
+        return f"Stopped and removed {UNIT}."
+
+    if is_set_up() or (has_systemd() and _is("active")):
+        yield Change(f"stop and remove {UNIT}", make)
+
+
+def _is(state: str) -> bool:
+    try:
+        return _systemctl(f"is-{state}", UNIT).strip() == state
+    except ProgramError:
         return False
-    if has_systemd():
-        _systemctl("stop", UNIT)
-    _systemctl("disable", UNIT)
-    UNIT_FILE.unlink()
-    if has_systemd():
-        _systemctl("daemon-reload")
-    return True
 
 
 def _quoted(*words: Path | str) -> str:
     return " ".join(f'"{argument_path(Path(word))}"'.replace("%", "%%") for word in words)
 
 
-def _systemctl(*arguments: str) -> None:
-    run_program("systemctl", *arguments, timeout=120)
+def _systemctl(*arguments: str) -> str:
+    return run_program("systemctl", *arguments, timeout=120)

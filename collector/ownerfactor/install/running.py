@@ -1,0 +1,33 @@
+"""Whether the sampler and the crons have been started since their code or settings changed."""
+
+import hashlib
+from collections.abc import Mapping
+from importlib.metadata import version
+from pathlib import Path
+
+from ownerfactor.files import read_working_file, replace_file
+from ownerfactor.install.dropins import shipped
+from ownerfactor.session.protocol import SOCKET_DIR
+
+# Written last, so a setup that was cut short is finished by the next one.
+_STAMP = Path(SOCKET_DIR) / "setup.sha256"
+
+
+def digest(dropin: str, unit: str, knobs: Mapping[str, str]) -> str:
+    """The code itself counts, since two builds can have one version number."""
+    ours = sorted(item for item in knobs.items() if item[0].startswith("OWNERFACTOR_"))
+    total = hashlib.sha256(repr((version("ownerfactor"), dropin, unit, ours)).encode())
+    for path in (*sorted(Path(__file__).parents[1].rglob("*.py")), shipped("live.sh")):
+        total.update(path.read_bytes())
+    return total.hexdigest()
+
+
+def last_digest() -> str | None:
+    try:
+        return read_working_file(_STAMP).decode(errors="replace")
+    except FileNotFoundError:
+        return None
+
+
+def remember(digest: str) -> None:
+    replace_file(_STAMP, digest.encode())
