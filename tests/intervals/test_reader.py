@@ -6,8 +6,8 @@ import pytest
 
 from ownerfactor import text
 from ownerfactor.errors import OwnerFactorError
+from ownerfactor.importers import read_machines
 from ownerfactor.intervals.cells import to_cell
-from ownerfactor.intervals.reader import read_intervals
 from ownerfactor.levels import FREE, OFF, OWNER, Span
 
 BERLIN = ZoneInfo("Europe/Berlin")
@@ -24,7 +24,7 @@ def read(tmp_path):
         paths = [tmp_path / f"{number}.csv" for number, _ in enumerate(contents)]
         for path, content in zip(paths, contents, strict=True):
             path.write_bytes(content if isinstance(content, bytes) else content.encode())
-        return read_intervals(paths, zone)
+        return read_machines(paths, zone, print)
 
     return read
 
@@ -209,7 +209,7 @@ def test_a_time_with_no_offset_needs_a_zone(read):
 @pytest.mark.parametrize(
     ("content", "message"),
     [
-        ("", "no header"),
+        ("", "no free, owner or off time"),
         (A + B, "no header"),
         (HEADER, "no free, owner or off time"),
         (CLEAN.replace("end", "stop"), "line 1: no column is named end"),

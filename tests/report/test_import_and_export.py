@@ -14,7 +14,7 @@ from ownerfactor.condor.classad import plain
 from ownerfactor.errors import NoHistory
 from ownerfactor.history.reader import read_history
 from ownerfactor.history.store import fill_history
-from ownerfactor.intervals.reader import read_intervals
+from ownerfactor.importers import read_machines
 from ownerfactor.intervals.times import parse_time
 from ownerfactor.levels import DAY, FREE, HOUR, OFF, OWNER, UNKNOWN, Span
 from ownerfactor.report.prometheus import GAUGES
@@ -145,7 +145,8 @@ def test_a_change_of_state_within_a_row_keeps_its_second(ownerfactor, tmp_path):
     fill_history(tmp_path / "s", spans)
     file = tmp_path / "intervals.csv"
     ownerfactor("export", "--state-dir", tmp_path / "s", "--format=intervals", "-o", file)
-    assert [*read_intervals([file], None).values()] == [[s for s in spans if s.levels != UNKNOWN]]
+    (read,) = read_machines([file], None, print).values()
+    assert read == [s for s in spans if s.levels != UNKNOWN]
 
 
 def test_a_visit_within_one_row_moves_to_its_middle(ownerfactor, tmp_path):

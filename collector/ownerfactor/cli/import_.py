@@ -1,20 +1,36 @@
 """`ownerfactor import`"""
 
 import argparse
+import sys
+from collections.abc import Iterator
+from datetime import tzinfo
 from pathlib import Path
 
 from ownerfactor.cli.options import add_state_dir, checked, state_dir
 from ownerfactor.errors import OwnerFactorError
 from ownerfactor.history.store import merge_history
-from ownerfactor.intervals.reader import read_intervals
+from ownerfactor.importers import interval_file, nothing_in, presence, read_files, system
+from ownerfactor.importers.format import Reading
+from ownerfactor.importers.spans import known, stacked, with_slots
 from ownerfactor.intervals.zones import parse_zone
-from ownerfactor.levels import Span
-from ownerfactor.words import duration
+from ownerfactor.words import duration, listed, printable
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
+    source = parser.add_mutually_exclusive_group(required=True)
+    source.add_argument(
+        "files",
+        nargs="*",
+        default=[],
+        type=Path,
+        metavar="FILE",
+        help="intervals as CSV, a StartLog, wtmp, wtmpdb or the text of `last -F`; plain or gzip",
+    )
+    source.add_argument(
+        "--from-system", action="store_true", help="read this machine's own StartLog and logins"
+    )
     parser.add_argument(
-        "file", type=Path, metavar="FILE", help="a CSV file of intervals, plain or gzip"
+        "--dry-run", action="store_true", help="say what each source gives, and store nothing"
     )
     parser.add_argument(
         "--machine", metavar="NAME", help="whose rows to take, if the file has several machines"
@@ -23,7 +39,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
         "--timezone",
         type=checked(parse_zone),
         metavar="ZONE",
-        help="the zone of times that have no UTC offset, such as Europe/Berlin",
+        help="the zone of times that have no UTC offset, such as Europe/Berlin "
+        "(default for logs: this machine's)",
     )
     parser.add_argument(
         "--replace",
@@ -34,25 +51,68 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    machines = read_intervals([args.file], args.timezone)
-    machine = _choose(machines, args.machine, args.file)
-    offered = sum(span.seconds for span in machines[machine])
-    merged = merge_history(state_dir(args), machines[machine], args.replace)
-    print(f"Added {duration(merged.added)} of {machine!r} to the history.")
+    if args.from_system:
+        readings = list(_from_system(args.timezone))
+    else:
+        readings = _of_one_machine(list(read_files(args.files, args.timezone)), args.machine)
+    for reading in readings:
+        if args.dry_run or reading.format != interval_file.NAME:
+            print(printable(_summary(reading)))
+        for warning in reading.warnings:
+            print(f"ownerfactor: warning: {warning}", file=sys.stderr)
+    present = presence([reading.presence for reading in readings])
+    spans = with_slots(present, stacked(*(reading.slots for reading in readings)))
+    if not (spans if args.replace else known(spans)):
+        raise nothing_in(args.files or ["this machine's logs"])
+    if args.dry_run:
+        print("Nothing was stored, because of --dry-run.")
+        return 0
+    merged = merge_history(state_dir(args), spans, args.replace)
+    whose = next((f" of {reading.machine!r}" for reading in readings if reading.machine), "")
+    slots = f", and slot states for {duration(merged.slots_added)}" if merged.slots_added else ""
+    print(f"Added {duration(merged.added)}{whose} to the history{slots}.")
     if args.replace:
         print(f"Changed {duration(merged.changed)} that had been recorded otherwise.")
-    if (left := offered - merged.added - merged.changed) > 0:
+    if (left := sum(span.seconds for span in known(present)) - merged.added - merged.changed) > 0:
         print(f"Left {duration(left)} alone: already recorded, or too old to keep.")
     return 0
 
 
-def _choose(machines: dict[str, list[Span]], wanted: str | None, file: Path) -> str:
-    names = list(machines)
-    if wanted in names:
-        return wanted
-    if wanted is None and len(names) == 1:
-        return names[0]
-    listed = ", ".join(map(repr, names[:5])) + (", ..." if len(names) > 5 else "")
+def _from_system(zone: tzinfo | None) -> Iterator[Reading]:
+    """One source that cannot be read does not cost the others."""
+    for name, places in system.PLACES.items():
+        try:
+            paths = places()
+            if readings := list(read_files([p for p in paths if p.is_file()], zone, live=True)):
+                yield from (reading._replace(machine="") for reading in readings)
+            else:
+                print(f"{name}: nothing is recorded in {listed(list(map(str, paths)))}.")
+        except (OwnerFactorError, OSError) as error:
+            print(f"ownerfactor: warning: {name} left out: {error}", file=sys.stderr)
+
+
+def _of_one_machine(readings: list[Reading], wanted: str | None) -> list[Reading]:
+    """Logs whose paths name no machine belong to whichever is chosen."""
     if wanted is None:
-        raise OwnerFactorError(f"{file} has {len(names)} machines ({listed}); add --machine NAME")
-    raise OwnerFactorError(f"{file} has no machine named {wanted!r}, only {listed}")
+        readings = [r for r in readings if known(r.presence) or r.slots or r.warnings] or readings
+    named = [reading for reading in readings if reading.machine]
+    names = sorted({reading.machine for reading in named})
+    some = ", ".join(map(repr, names[:5])) + (", ..." if len(names) > 5 else "")
+    # Files of different formats may well be one machine's, whatever they are called.
+    if wanted is None and len(named) > len({reading.format for reading in named}):
+        raise OwnerFactorError(f"the input has {len(names)} machines ({some}); add --machine NAME")
+    if wanted is not None and names and wanted not in names:
+        raise OwnerFactorError(f"the input has no machine named {wanted!r}, only {some}")
+    return [r for r in readings if wanted is None or r.machine in ("", wanted)]
+
+
+def _summary(reading: Reading) -> str:
+    seconds = {
+        state: sum(span.seconds for span in reading.presence if getattr(span.levels, state))
+        for state in ("free", "owner", "off")
+    }
+    parts = [f"{duration(length)} {state}" for state, length in seconds.items() if length]
+    if reading.slots:
+        parts.append(f"slot states for {duration(sum(span.seconds for span in reading.slots))}")
+    files = ", ".join(map(str, reading.paths))
+    return f"{reading.format} ({files}): {listed(parts) if parts else 'nothing'}."

@@ -9,28 +9,17 @@ from functools import cache
 from pathlib import Path
 
 from ownerfactor.errors import OwnerFactorError
-from ownerfactor.intervals import COLUMNS, STATES
+from ownerfactor.intervals import STATES
 from ownerfactor.intervals.cells import from_cell
 from ownerfactor.intervals.table import Row, Table
 from ownerfactor.intervals.times import DayOrMonth, day_comes_first, parse_time
-from ownerfactor.levels import UNKNOWN, Levels, Span
-from ownerfactor.text import read_bytes
+from ownerfactor.levels import Levels, Span
 
 _Interval = tuple[int, int, int, int, Levels]  # start, end, which file, line, state
 
 _MARK = re.compile(r"#(?!N/A|[A-Z/0]+[!?])")  # A spreadsheet's #N/A or #REF! is no comment.
 _SWALLOWED_STATE = rf"(?im)(^|[,;\t|]) *({'|'.join(STATES)}) *([,;\t|]|\r?$)"
 _DITTO_MARKS = {'"', '""', "''", "\u3003", "\u201c", "\u201d", "\u201e"}
-
-
-def read_intervals(paths: Sequence[Path], zone: tzinfo | None) -> dict[str, list[Span]]:
-    """Each machine's free, owner and off time."""
-    machines = read_tables((Table(path, read_bytes(path), COLUMNS) for path in paths), zone)
-    known = {name: [s for s in spans if s.levels != UNKNOWN] for name, spans in machines.items()}
-    if not any(known.values()):
-        where = paths[0] if len(paths) == 1 else "these files"
-        raise OwnerFactorError(f"there is no free, owner or off time in {where}")
-    return {name: spans for name, spans in known.items() if spans}
 
 
 def read_tables(tables: Iterable[Table], zone: tzinfo | None) -> dict[str, list[Span]]:

@@ -74,7 +74,7 @@ class Table:
         wanted = ",".join(self._columns)
         if nearest:
             raise self.error(nearest, f"no column is named {' or '.join(missing)}; write {wanted}")
-        raise NoHeader(f"{self.path} has no header; start it with the line {wanted}")
+        raise NoHeader(f"{self.path} has no header line {wanted}")
 
 
 def _name(cell: str) -> str:
