@@ -1,11 +1,28 @@
 """What a setting is, and those that belong to no one source or policy."""
 
+import re
 from collections.abc import Callable, Mapping
 from typing import Any, Generic, TypeVar
 
 from ownerfactor.errors import OwnerFactorError
+from ownerfactor.levels import DAY, HOUR, MINUTE, WEEK
 
 T = TypeVar("T")
+
+_UNITS = {
+    name: seconds
+    for seconds, names in {
+        1: "s sec secs second seconds",
+        MINUTE: "m min mins minute minutes",
+        HOUR: "h hr hrs hour hours",
+        DAY: "d day days",
+        WEEK: "w week weeks",
+        30 * DAY: "month months",
+        365 * DAY: "y year years",
+    }.items()
+    for name in names.split()
+}
+_PART_OF_A_LENGTH = r"([0-9]{1,9}(?:\.[0-9]{1,9})?) *([a-z]+) *"
 
 
 class BadSetting(OwnerFactorError):
@@ -55,6 +72,28 @@ def whole(low: int, high: int) -> Callable[[str], int]:
     return parse
 
 
+def length(low: str, high: str) -> Callable[[str], int]:
+    """Seconds, from a text such as 90m, 1h30m or 2 days. So are the bounds written."""
+
+    def parse(text: str) -> int:
+        if _seconds(low) <= (seconds := _seconds(text)) <= _seconds(high):
+            return seconds
+        raise ValueError(
+            f"a length from {low} to {high}, with a unit: s, m (minutes), h, d, w or y"
+        )
+
+    return parse
+
+
+def _seconds(text: str) -> int:
+    """Negative for what is no length."""
+    text = text.strip().lower()
+    parts = re.findall(_PART_OF_A_LENGTH, text)
+    if re.fullmatch(f"(?:{_PART_OF_A_LENGTH})+", text) and all(unit in _UNITS for _, unit in parts):
+        return round(sum(float(amount) * _UNITS[unit] for amount, unit in parts))
+    return 0 if text == "0" else -1
+
+
 def optional(parse: Callable[[str], T]) -> Callable[[str], T | None]:
     def parse_unless_empty(text: str) -> T | None:
         # Python also reads 1_0 and other scripts' digits, which a ClassAd would misread.
@@ -86,9 +125,19 @@ CRON_PERIOD = Setting(
     "OWNERFACTOR_CRON_PERIOD",
     "300",
     whole(1, 3600),
-    "Seconds between updates of the score and the forecast.",
+    "Run the cron every this many seconds. If unset, it runs hourly, and within 300 s of any news.",
 )
-ALL: tuple[Setting[Any], ...] = (STATE_DIR, INTERVAL, LOG_FILE, CRON_PERIOD)
+KEEP = Setting(
+    "OWNERFACTOR_KEEP",
+    "2y",
+    length("1d", "2y"),
+    "How long the history is kept, such as 8w or 90d.",
+    metavar="LENGTH",
+)
+PRIVATE = Setting(
+    "OWNERFACTOR_PRIVATE", "false", switch, "Advertise only the coarse chances that matching needs."
+)
+ALL: tuple[Setting[Any], ...] = (STATE_DIR, INTERVAL, LOG_FILE, CRON_PERIOD, KEEP, PRIVATE)
 
 # HTCondor's own knob, which says how long the collector's copy of a value must last.
 USUAL_UPDATE_INTERVAL = 300

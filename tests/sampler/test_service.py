@@ -123,15 +123,14 @@ def test_sampling_keeps_its_pace(machine, monkeypatch, start, step):
         def now(cls, tz=None):
             return cls.fromtimestamp(machine.wall, ZoneInfo("Europe/Berlin")).replace(tzinfo=None)
 
-    def wait(signals, seconds):
+    def wait(seconds):
         waits.append(seconds)
         machine.run(seconds)
         machine.wall += step * (len(waits) == 5)
 
     module = SimpleNamespace(**vars(datetime) | {"datetime": Berlin})
     monkeypatch.setattr(schedule, "datetime", module)
-    monkeypatch.setattr(signal, "sigtimedwait", wait)
-    service._keep_sampling(machine.sampler(), machine.config, count=20)
+    service._keep_sampling(machine.sampler(), machine.config, 20, wait)
     assert waits == [5] + [60] * 19
 
 

@@ -6,6 +6,7 @@ import time
 import classad2
 import pytest
 
+from ownerfactor.attributes.disclosure import Disclosure
 from ownerfactor.history.sampler_state import Signal
 from ownerfactor.install.dropins import shipped
 from ownerfactor.levels import Levels
@@ -29,7 +30,9 @@ class LiveCron:
         self.now += after
         levels = Levels(free=not present, owner=present, load_seen=1, owner_load=load)
         seen = Observation(levels, {name: Signal(vote, "") for name, vote in votes.items()}, {}, {})
-        self._live_ad.publish(seen, self.now, read_config({"LOCK": str(self.folder)}))
+        config = read_config({"LOCK": str(self.folder)})
+        self._live_ad.see(seen, self.now, config)
+        self._live_ad.publish(self.now, config, Disclosure(), free_until=0)
 
     def run(self):
         """The ad and whether it was pushed, when run as the first release's drop-in does."""

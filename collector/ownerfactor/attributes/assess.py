@@ -1,11 +1,15 @@
 """The whole of the cron's ad. It always has a status, since silence leaves old values in force."""
 
 import time
+from importlib.metadata import version
 from pathlib import Path
 
 from ownerfactor import settings
 from ownerfactor.attributes.chances import forecast_values
+from ownerfactor.attributes.disclosure import read_disclosure
 from ownerfactor.attributes.long_term import NEUTRAL, long_term, windows
+from ownerfactor.attributes.private import private_ad
+from ownerfactor.attributes.withheld import is_forecast, stopped_status, stopped_values
 from ownerfactor.condor.classad import Value
 from ownerfactor.errors import NoHistory, OwnerFactorError
 from ownerfactor.forecast.outlook import outlook
@@ -20,6 +24,22 @@ FORECAST_CACHE = "forecast.cache"
 
 
 def assess(
+    state_dir: Path,
+    at: int | None = None,
+    update_interval: int | None = None,
+    period: int = CRON_PERIOD,
+) -> dict[str, Value]:
+    """The `findings` as they are advertised. Never raises."""
+    values = findings(state_dir, at, update_interval, period)
+    disclosure = read_disclosure(state_dir)
+    if values["OwnerFactorStatus"] == disclosure.stopped:
+        about_us = ("OwnerFactorVersion", "OwnerUpdateInterval")
+        kept = {name: values[name] for name in about_us if name in values}
+        return stopped_values(disclosure.stopped) | kept
+    return private_ad(values, disclosure.for_policies) if disclosure.private else values
+
+
+def findings(
     state_dir: Path,
     at: int | None = None,
     update_interval: int | None = None,
@@ -52,6 +72,10 @@ def assess(
     if status == "stale" and sampler and at is None and "history" in sampler.faults:
         reason += f": {sampler.faults['history']}"
     values |= {"OwnerFactorStatus": status, "OwnerFactorReason": reason}
+    if at is None and (stopped := read_disclosure(state_dir).stopped_at(now)):
+        values = {name: value for name, value in values.items() if not is_forecast(name)}
+        values |= stopped_status(stopped)
+    values["OwnerFactorVersion"] = version("ownerfactor")
     if sampler:
         values["OwnerSampleInterval"] = sampler.interval
     if update_interval:

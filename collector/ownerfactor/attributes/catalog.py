@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from ownerfactor.forecast.outlook import CHANCE_HOURS
+from ownerfactor.forecast.horizons import CHANCE_HOURS
 
 
 class Attribute(NamedTuple):
@@ -69,13 +69,24 @@ ATTRIBUTES = {
     ),
     "OwnerLoad": Attribute("cores", "The owner's load now. Live; expires."),
     "OwnerHostBusy": Attribute("boolean", "What the busy file says now. Live; expires."),
+    "OwnerKeepFree": Attribute(
+        "boolean", "True while `ownerfactor mine keep-free` is in force. Live; expires."
+    ),
+    "OwnerFactorPrivate": Attribute(
+        "boolean", "True under `--private`: `OwnerFactor` is then 0.5, and the chances are coarse."
+    ),
     "OwnerFactorStatus": Attribute(
         "text",
         '`"ok"`; `"learning"`, with under 7 days observed in the last 30; `"stale"`, with no '
-        'sample for 5 minutes and 5 intervals; or `"error"`.',
+        'sample for 5 minutes and 5 intervals; `"error"`; or, by the owner\'s choice, `"paused"` '
+        'or `"opted out"`, with the score and every chance at 0.',
     ),
     "OwnerFactorReason": Attribute("text", "Why, in words. The wording may change."),
     "OwnerSampleTime": Attribute("Unix time", "The last sample."),
     "OwnerSampleInterval": Attribute("seconds", "How often the sampler samples."),
     "OwnerUpdateInterval": Attribute("seconds", "How often the startd updates the collector."),
+    "OwnerFactorVersion": Attribute("text", "The release of ownerfactor."),
+    "OwnerCronTime": Attribute("Unix time", "When the cron last ran."),
+    "OwnerCronDue": Attribute("boolean", "Whether the cron needs to run again. Internal."),
+    "OwnerNews": Attribute("number", "Changes whenever the sampler has news. Internal."),
 }

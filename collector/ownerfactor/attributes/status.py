@@ -1,10 +1,11 @@
 """All that `status` tells: the ad, the live values, and what lies behind them."""
 
+import os
 import time
 from pathlib import Path
 from typing import NamedTuple
 
-from ownerfactor.attributes.assess import assess, stale_after
+from ownerfactor.attributes.assess import findings, stale_after
 from ownerfactor.attributes.live import live_values
 from ownerfactor.condor.classad import Plain, plain
 from ownerfactor.errors import OwnerFactorError
@@ -27,7 +28,12 @@ class MachineStatus(NamedTuple):
 
 
 def machine_status(state_dir: Path, update_interval: int | None) -> MachineStatus:
-    attributes = plain(assess(state_dir, update_interval=update_interval))
+    if _is_closed(state_dir):
+        raise OwnerFactorError(
+            f"the history in {state_dir} is closed to this user. The machine's owner can see it "
+            "with `ownerfactor mine`, and an administrator with sudo"
+        )
+    attributes = plain(findings(state_dir, update_interval=update_interval))
     sampler = read_sampler_state(state_dir)
     found = MachineStatus(attributes, sampler)
     try:
@@ -35,7 +41,12 @@ def machine_status(state_dir: Path, update_interval: int | None) -> MachineStatu
         with read_history(state_dir) as history:
             now = max(int(time.time()), history.end)
             latest = history.latest()
-            if sampler and latest and now - latest.end <= stale_after(sampler.interval):
+            if (
+                sampler
+                and sampler.signals
+                and latest
+                and now - latest.end <= stale_after(sampler.interval)
+            ):
                 visible = is_visible(sampler.faults, sampler.notes)
                 attributes |= plain(live_values(latest.levels, sampler.signals, now, visible))
             return found._replace(
@@ -45,3 +56,11 @@ def machine_status(state_dir: Path, update_interval: int | None) -> MachineStatu
             )
     except (OwnerFactorError, OSError):
         return found  # the ad's status and reason already say why
+
+
+def _is_closed(state_dir: Path) -> bool:
+    try:
+        os.listdir(state_dir)
+    except OSError as error:
+        return isinstance(error, PermissionError)
+    return False

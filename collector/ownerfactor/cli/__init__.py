@@ -11,6 +11,7 @@ from ownerfactor.errors import OwnerFactorError
 COMMANDS = {
     "sample": "record this machine, in the foreground",
     "status": "explain this machine's score and forecast",
+    "mine": "as an owner, see and control what is recorded, without root",
     "setup": "write, show or remove the HTCondor configuration and the service",
     "doctor": "find what would make ranking wrong or useless",
     "graph": "draw the history as PNG, SVG or PDF",

@@ -13,7 +13,7 @@ from typing import Any
 
 from ownerfactor.cli.options import checked
 from ownerfactor.errors import OwnerFactorError
-from ownerfactor.install import ROLES, dropins
+from ownerfactor.install import ROLES, dropins, owners
 from ownerfactor.install.role import Change, Changes, Plan, Role
 from ownerfactor.settings import Setting, switch
 
@@ -53,6 +53,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--exact", action="store_true", help="use only the options given now; forget earlier ones"
     )
+    owners.add_option(parser)
     groups = defaultdict(list)
     for setting in _all_options():
         groups[" and ".join(r.name for r in ROLES.values() if setting in r.options)].append(setting)
@@ -103,14 +104,17 @@ def _carry_out(plan: Plan, only_check: bool, result: Result, say: Callable[[str]
 def _changes(args: argparse.Namespace, role: Role) -> Changes:
     """Refuses whatever would be ignored."""
     given = {s: value for s in _all_options() if (value := getattr(args, s.knob)) is not None}
+    other_use = "--remove" if args.remove else role.name != "execute" and f"setup {role.name}"
     clashes = [
+        *([("--owner", other_use)] if args.owner and other_use else []),
         *((_flag(s), "--remove") for s in given if args.remove),
         *((_flag(s), f"setup {role.name}") for s in given if s not in role.options),
         *((f"--{f}", "--print") for f in ("check", "json") if args.print and getattr(args, f)),
     ]
     if clashes:
         raise OwnerFactorError("{} does not go with {}".format(*clashes[0]))
-    return Changes({s.knob: _knob_value(s, value) for s, value in given.items()}, args.exact)
+    values = {s.knob: _knob_value(s, value) for s, value in given.items()}
+    return Changes(values | owners.as_change(args.owner), args.exact)
 
 
 def _all_options() -> list[Setting[Any]]:

@@ -15,7 +15,14 @@ from ownerfactor.install.dropins import shipped
 from ownerfactor.install.role import Change
 
 USER = "condor"
-_OUR_FILES = ("history.v*.rrd", "snapshot.v*.gz", "journal.v*.bin", "write.lock", "sampler.lock")
+_OUR_FILES = (
+    "history.v*.rrd",
+    "snapshot.v*.gz",
+    "journal.v*.bin",
+    "write.lock",
+    "sampler.lock",
+    "disclosure.json",
+)
 
 
 def condor_account() -> pwd.struct_passwd:

@@ -9,13 +9,28 @@ from typing import Any
 from ownerfactor import policies, settings, sources
 from ownerfactor.condor.knobs import read_knobs
 from ownerfactor.errors import OwnerFactorError, ProgramError
-from ownerfactor.install import account, desktop, dropins, overrides, push, role, running, service
+from ownerfactor.install import (
+    account,
+    desktop,
+    dropins,
+    overrides,
+    owners,
+    push,
+    role,
+    running,
+    service,
+)
 from ownerfactor.install.role import Change, Changes, Plan, Role, Steps
 from ownerfactor.programs import run_program
 from ownerfactor.settings import Setting
 from ownerfactor.sources.busy_file import BUSY_FILE
 
-_OPTIONS: tuple[Setting[Any], ...] = (settings.STATE_DIR, settings.INTERVAL, *policies.SETTINGS)
+_OPTIONS: tuple[Setting[Any], ...] = (
+    settings.STATE_DIR,
+    settings.INTERVAL,
+    *owners.OPTIONS,
+    *policies.SETTINGS,
+)
 _SETTINGS = tuple(dict.fromkeys(settings.ALL + sources.SETTINGS + policies.SETTINGS))
 
 
@@ -30,13 +45,15 @@ def check_knobs(knobs: Mapping[str, str]) -> None:
 
 
 def _plan(changes: Changes) -> Plan:
-    options, knobs = role.settle(changes, dropins.EXECUTE_FILE)
+    changes, names = owners.split(changes)
+    settled = role.settle(changes, dropins.EXECUTE_FILE)
+    options, knobs = (owners.implied_options(names) | values for values in settled)
     check_knobs(knobs)
     state_dir = Path(settings.STATE_DIR.read(knobs))
     if not Path(dropins.argument_path(state_dir)).is_absolute():
         raise OwnerFactorError(f"{settings.STATE_DIR.knob} is {state_dir}, but must be a full path")
     text = _text(options)
-    return Plan(text, partial(_install, text, knobs), options=options, verify=_verify)
+    return Plan(text, partial(_install, text, knobs, names), options=options, verify=_verify)
 
 
 def _text(options: Mapping[str, str]) -> str:
@@ -54,7 +71,7 @@ def _text(options: Mapping[str, str]) -> str:
     )
 
 
-def _install(text: str, knobs: Mapping[str, str]) -> Steps:
+def _install(text: str, knobs: Mapping[str, str], names: owners.Names) -> Steps:
     """`knobs` are as they will be."""
     path = role.dropin_path(dropins.EXECUTE_FILE)
     programs = account.programs_dir()
@@ -66,6 +83,7 @@ def _install(text: str, knobs: Mapping[str, str]) -> Steps:
         *account.own_state_dir(state_dir),
         *role.write(path, text),
         *desktop.install(programs),
+        *owners.install(names, programs, knobs),
         *(service.write_unit(unit) if unit else ()),
     ]
     yield from files
@@ -79,6 +97,7 @@ def _install(text: str, knobs: Mapping[str, str]) -> Steps:
         yield role.RECONFIGURE
         start = service.start if unit else partial(_start_under_master, before)
         yield Change("start the sampler anew", partial(_start, start, programs, digest))
+    yield from owners.notes()
     busy_file = BUSY_FILE.read(knobs)
     if busy_file and account.complaint_as_condor("test", "-r", busy_file):
         yield f"No job will start until the user {account.USER} can read {busy_file}."
@@ -113,6 +132,7 @@ def _remove() -> Steps:
     if knobs:
         yield from role.remove_dropin(dropins.EXECUTE_FILE)
     yield from desktop.remove()
+    yield from owners.remove()
     if (state_dir := Path(settings.STATE_DIR.read(knobs))).is_dir():
         yield f"The history stays in {state_dir}."
 

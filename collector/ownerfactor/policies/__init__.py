@@ -4,6 +4,7 @@ from ownerfactor.policies.day_and_night import DAY_AND_NIGHT
 from ownerfactor.policies.evict_surplus import EVICTING_SURPLUS
 from ownerfactor.policies.gate import GATE
 from ownerfactor.policies.guest_vm import GUEST_VM
+from ownerfactor.policies.keep_free import KEEP_FREE
 from ownerfactor.policies.learned_cpus import LENDING_SPARE_CPUS
 from ownerfactor.policies.true_load import TRUE_LOAD
 
@@ -15,5 +16,6 @@ POLICIES = (
     DAY_AND_NIGHT,
     EVICTING_SURPLUS,
     LENDING_SPARE_CPUS,
+    KEEP_FREE,
 )
 SETTINGS = tuple(setting for policy in POLICIES for setting in policy.settings)

@@ -4,6 +4,8 @@ import logging
 import os
 import signal
 from collections.abc import Callable
+from contextlib import closing
+from functools import partial
 from pathlib import Path
 
 import schedule
@@ -12,19 +14,21 @@ from ownerfactor.errors import OwnerFactorError
 from ownerfactor.history.sampler_lock import only_sampler
 from ownerfactor.machine import Machine
 from ownerfactor.sampler.config import Config
+from ownerfactor.sampler.door import Door
 from ownerfactor.sampler.sampler import Sampler
+from ownerfactor.sampler.signals import Signals
 
 log = logging.getLogger("ownerfactor")
 
-_SIGNALS = {signal.SIGTERM, signal.SIGINT, signal.SIGQUIT, signal.SIGHUP}
+Wait = Callable[[float], set[int]]  # for up to so many seconds; returns the signals that came
+
 _FIRST_SAMPLE_SECONDS = 5
 _LARGEST_LOG_BYTES = 200_000
 
 
 def serve(load_config: Callable[[], Config], count: int | None) -> bool:
     """Sample until told to stop. False if some samples could not be saved."""
-    # Signals are only taken between samples, so none can interrupt a write.
-    signal.pthread_sigmask(signal.SIG_BLOCK, _SIGNALS)
+    signals = Signals()
     config = load_config()
     _start_logging(config.log_file)
     try:
@@ -32,7 +36,8 @@ def serve(load_config: Callable[[], Config], count: int | None) -> bool:
             log.info("sampling every %d s into %s", config.interval, config.state_dir)
             sampler = Sampler(Machine(), config)
             try:
-                _keep_sampling(sampler, load_config, count)
+                with closing(Door(sampler)) as door:
+                    _keep_sampling(sampler, load_config, count, partial(_wait, signals, door))
             finally:
                 saved = sampler.close()
     except Exception as error:
@@ -42,22 +47,32 @@ def serve(load_config: Callable[[], Config], count: int | None) -> bool:
     return saved
 
 
-def _keep_sampling(sampler: Sampler, load_config: Callable[[], Config], count: int | None) -> None:
+def _keep_sampling(
+    sampler: Sampler, load_config: Callable[[], Config], count: int | None, wait: Wait
+) -> None:
     scheduler = schedule.Scheduler()
     period = min(sampler.config.interval, _FIRST_SAMPLE_SECONDS)
     job = scheduler.every(period).seconds.do(sampler.sample)
     while sampler.samples != count:
         job.interval = sampler.config.interval  # takes effect after the run that is due
-        wait = scheduler.idle_seconds or 0
-        if wait > job.interval:
+        idle = scheduler.idle_seconds or 0
+        if idle > job.interval:
             # schedule goes by naive local time, and would sit out the hour when summer time ends.
             scheduler.run_all()
-        elif not (received := signal.sigtimedwait(_SIGNALS, max(wait, 0))):
+        elif not (received := wait(max(idle, 0))):
             scheduler.run_pending()
-        elif received.si_signo == signal.SIGHUP:
+        elif received == {signal.SIGHUP}:
             _reload(sampler, load_config)
         else:
             return
+
+
+def _wait(signals: Signals, door: Door, seconds: float) -> set[int]:
+    """It ends early for a signal, or after answering one request."""
+    ready, received = signals.wait(door.listeners(), seconds)
+    if ready:
+        door.answer()
+    return received
 
 
 def _reload(sampler: Sampler, load_config: Callable[[], Config]) -> None:

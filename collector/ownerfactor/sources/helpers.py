@@ -3,11 +3,8 @@
 Anyone can connect, so nothing here runs between samples, and each sample's work is bounded.
 """
 
-import fcntl
-import os
 import select
 import socket
-import struct
 import time
 from collections.abc import Callable, Collection, Iterator
 from contextlib import ExitStack, suppress
@@ -15,9 +12,9 @@ from pathlib import Path
 
 from ownerfactor.errors import Blind
 from ownerfactor.session.protocol import LONGEST_ANSWER, QUESTION, SOCKET_NAME
+from ownerfactor.sources.sockets import MOST_WAITING, listen, may_be_a_job, peer_of
 
 PATIENCE_SECONDS = 2
-_MOST_WAITING = 128
 _MOST_FOR_A_USER = 8
 
 
@@ -48,42 +45,25 @@ class Helpers:
     def _listen(self) -> socket.socket:
         path = self._folder / SOCKET_NAME
         try:
-            lock = os.open(f"{path}.lock", os.O_RDWR | os.O_CREAT, 0o600)
-            self._held.callback(os.close, lock)
-            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-            path.unlink(missing_ok=True)
-            kind = socket.SOCK_SEQPACKET | socket.SOCK_NONBLOCK
-            listener = self._held.enter_context(socket.socket(socket.AF_UNIX, kind))
-            listener.bind(str(path))
-            path.chmod(0o666)
-            listener.listen(_MOST_WAITING)
+            return listen(path, socket.SOCK_SEQPACKET, self._held)
         except OSError as error:
             self._held.close()
             why = "another sampler has it" if isinstance(error, BlockingIOError) else error.strerror
             raise Blind(f"the sampler cannot listen for helpers at {path}: {why}") from None
-        return listener
 
     def _admit(self, listener: socket.socket, users: Collection[int]) -> None:
         for line in [line for line, uid in self._users.items() if uid not in users]:
             self._hang_up(line)
         with suppress(BlockingIOError):
-            for _ in range(_MOST_WAITING + 1):
+            for _ in range(MOST_WAITING + 1):
                 line, _ = listener.accept()
                 line.setblocking(False)
-                peer = line.getsockopt(socket.SOL_SOCKET, socket.SO_PEERCRED, 12)
-                pid, uid, _ = struct.unpack("iII", peer)
+                pid, uid = peer_of(line)
                 has_room = list(self._users.values()).count(uid) < _MOST_FOR_A_USER
-                if uid in users and has_room and not self._may_be_a_job(pid):
+                if uid in users and has_room and not may_be_a_job(pid, self._job_pids):
                     self._users[line] = uid
                 else:
                     line.close()
-
-    def _may_be_a_job(self, pid: int) -> bool:
-        """A job can run as the desktop's user, and can hand its connection to a child and end."""
-        with suppress(ProcessLookupError):
-            os.getpgid(pid)  # This works even where /proc hides the process.
-            return pid in self._job_pids()
-        return True
 
     def _ask(self, line: socket.socket) -> bool:
         try:

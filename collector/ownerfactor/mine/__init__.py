@@ -1,0 +1,1 @@
+"""`ownerfactor mine`: the owner's own view and controls."""
