@@ -5,6 +5,7 @@ import time
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from datetime import tzinfo
+from functools import partial
 from pathlib import Path
 from typing import BinaryIO, NamedTuple, Protocol
 
@@ -42,8 +43,7 @@ class File:
         with self._open() as stream:
             text = io.TextIOWrapper(stream, self._encoding, "replace")
             yield text.readline(_HEAD_BYTES).removeprefix("\ufeff")
-            while line := text.readline(_HEAD_BYTES):
-                yield line
+            yield from iter(partial(text.readline, _HEAD_BYTES), "")
 
     @contextmanager
     def _open(self) -> Iterator[BinaryIO]:

@@ -20,7 +20,7 @@ def stacked(*layers: Sequence[Span]) -> list[Span]:
     """Each layer shows only where those before it have nothing."""
     spans: list[Span] = []
     for lower in layers:
-        spans = _over(spans, lower)
+        spans = _over(spans, lower) if spans and lower else spans or list(lower)
     return spans
 
 

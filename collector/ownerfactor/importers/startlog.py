@@ -21,11 +21,11 @@ _ROTATING = "Saving log file to"
 _TOUCHED = re.compile(r"\*\* Log last touched (\d+/\d+ [\d:]+)")
 # A startd with one slot used to leave out its name.
 _EVENT = re.compile(
-    r"""\s+(?:\([^)]*\)\s+)*(?:
+    r"""\s*(?:\([^)]*\)\s+)*(?:
         (?:(?P<slot>\w+)(?:\[[^]]*\])?:\s+)?(?:
             Changing[ ](?P<what>state[ ]and[ ]activity|state|activity):
                 [ ](?P<old>[\w/]+)[ ]->[ ](?P<new>[\w/]+)(?P<change>\s)
-          | State[ ]change:[ ](?i:(?P<suspend>suspend)|(?P<resume>continue))[ ](?i:is[ ]true)
+          | State[ ]change:[ ](?P<suspend>(?i:suspend[ ]is[ ]true))
           | (?<=\s)Cpus:[ ](?P<cpus>\d{1,6}(?:\.\d+)?),
         )
       | (?P<banner>\*\*(?:[ ]|\*{3}))
@@ -75,14 +75,16 @@ def _first_time(file: File, zone: tzinfo | None) -> int:
 
 def _follow(file: File, startd: Startd, now: int, zone: tzinfo | None) -> str:
     """Returns the last line."""
-    second = line = ""
+    written = second = line = "no line yet"
     started = 0  # The banner goes on to say how long the last startd lived, so that comes first.
     for line in file.lines():
-        if not (stamp := STAMP.match(line)):
-            continue
-        if stamp["second"] != second:
-            second, now = stamp["second"], _time(file, stamp, zone, now)
-        event = _EVENT.match(line, stamp.end())
+        if not line.startswith(written):  # Most lines have the time of the one before.
+            if not (stamp := STAMP.match(line)):
+                continue
+            written = line[: stamp.end() + 1]
+            if stamp["second"] != second:
+                second, now = stamp["second"], _time(file, stamp, zone, now)
+        event = _EVENT.match(line, len(written))
         if event and event.lastgroup == "banner":
             if "STARTING UP" in line:
                 started = now
@@ -112,8 +114,6 @@ def _apply(event: re.Match[str], startd: Startd) -> None:
         case "suspend":
             slots.suspend(name)
             startd.see_suspension()
-        case "resume":
-            slots.resume(name)
         case "cpus" if name:
             slots.allocate(name, float(event["cpus"]))
         case "knobs":
