@@ -21,6 +21,7 @@ COMMANDS = {
     "backup": "copy the whole history to one portable file",
     "restore": "load a backup into the history",
     "replay": "show what each ranking would have done",
+    "outcomes": "show what really happened to jobs",
     "pool": "rank machines and compare pools",
 }
 

@@ -14,7 +14,7 @@ REUSE_CHANCE = Setting(
 
 # Each test is true only where the negotiator was skipped. If a later HTCondor drops one of these
 # attributes, jobs go unranked again, and still start.
-CLAIMS = f"""\
+CLAIMS = """\
 ## Claims
 
 # POLICY:DESKTOP blanks this, and a claim then lasts for ever. 1200 is HTCondor's usual value.

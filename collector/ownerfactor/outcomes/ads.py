@@ -1,0 +1,193 @@
+"""Attempts from job ads: the schedd's epochs and history, and a desktop's startd_history.
+
+Each kind uses the same attribute names in its own way, and many values linger from an earlier
+attempt of the job.
+"""
+
+import math
+import re
+from collections.abc import Iterable, Iterator
+
+from ownerfactor.condor.job_history import Entry, entries
+from ownerfactor.outcomes.attempt import (
+    ENDING_BY_REASON,
+    UNSEEN,
+    Attempt,
+    Ending,
+    Source,
+    ending_of,
+    machine_of,
+)
+from ownerfactor.outcomes.curves import SAVED_CURVE, Curves
+
+_EVERY_KIND = """
+    GlobalJobId JobUniverse JobCurrentStartDate JobLastCheckpointTime VacateReasonCode
+    EpochWriteDate BadputCausedByPreemption RemoteHost"""
+_SCHEDD = """
+    JobStartDate JobCurrentStartExecutingDate JobDisconnectedDate LastVacateTime
+    CumulativeSuspensionTime"""
+_HISTORY = """
+    JobStatus LastRemoteHost CompletionDate EnteredCurrentStatus RemoteWallClockTime CommittedTime
+    JobLastStartDate NumJobStarts NumJobCompletions NumHolds LastHoldReasonCode
+    NumVacatesByReason"""
+_STARTD = "BadputCausedByDraining ExitBySignal ExitCode ToE"
+_LENGTHS = ("ExpectedRuntime", "OwnerLength")
+_NAMES = [*f"{_EVERY_KIND} {_SCHEDD} {_HISTORY} {_STARTD}".split(), *_LENGTHS, *SAVED_CURVE]
+
+_NOT_ON_A_SLOT = {"7", "9", "12"}  # the scheduler, grid and local universes
+_REMOVED, _COMPLETED = 3, 4
+_HELD_AT_SUBMISSION = (15, 16)
+_MOST_STARTS = 100_000
+_OWN_ACCORD = re.compile(r'(?=.*"OF_ITS_OWN_ACCORD").*\bWhen = (\d+)')
+_REASON_COUNT = re.compile(r"(\w+) = (\d{1,5})\b")
+
+
+def read_ads(blocks: Iterable[str], curves: Curves) -> Iterator[Attempt | None]:
+    """None stands for an entry that lacks what is needed, or holds nonsense."""
+    for entry in entries(blocks, _NAMES):
+        if "JobCurrentStartDate" not in entry or entry.get("JobUniverse") in _NOT_ON_A_SLOT:
+            continue
+        try:
+            if "EpochWriteDate" in entry:
+                yield from _from_epoch(entry, curves)
+            elif "BadputCausedByPreemption" in entry:
+                yield from _from_startd(entry, curves)
+            else:
+                yield from _from_history(entry)
+        except (KeyError, IndexError, ValueError, OverflowError):
+            yield None
+
+
+def _from_epoch(entry: Entry, curves: Curves) -> Iterator[Attempt]:
+    start, end = int(entry["JobCurrentStartDate"]), int(entry["EpochWriteDate"])
+    ending: Ending | None = Ending.FINISHED
+    vacated = _whole(entry, "LastVacateTime")
+    if vacated > start or "VacateReasonCode" in entry:
+        ending, end = _cut_short(entry, start, end, Ending.UNKNOWN)
+    if ending is not None:
+        yield _attempt(entry, Source.EPOCHS, ending, start, end, curves)
+
+
+def _from_startd(entry: Entry, curves: Curves) -> Iterator[Attempt]:
+    # The start is by the schedd's clock and CompletionDate by the desktop's, so the two never meet.
+    start, seconds = int(entry["JobCurrentStartDate"]), int(float(entry["RemoteWallClockTime"]))
+    began = _whole(entry, "CompletionDate") - seconds
+    checkpoint = _whole(entry, "JobLastCheckpointTime")
+    exited = _OWN_ACCORD.match(entry.get("ToE", ""))
+    # A job that is allowed to retire keeps its badput flag, even if it then finishes.
+    if exited and int(exited[1]) >= max(began, checkpoint + 1):
+        ending = Ending.FINISHED
+    elif _true(entry, "BadputCausedByDraining"):
+        ending = Ending.COMMAND
+    elif _true(entry, "BadputCausedByPreemption"):
+        ending = Ending.UNKNOWN
+    elif _true(entry, "ExitBySignal"):
+        ending = Ending.STOPPED
+    elif seconds or "ExitCode" in entry:
+        ending = Ending.FINISHED
+    else:
+        return
+    yield _attempt(entry, Source.STARTD_HISTORY, ending, start, start + seconds, curves)
+
+
+def _from_history(entry: Entry) -> Iterator[Attempt]:
+    start, status = int(entry["JobCurrentStartDate"]), int(entry["JobStatus"])
+    ending: Ending | None
+    if status == _COMPLETED:
+        ending, end = Ending.FINISHED, int(entry["CompletionDate"])
+    elif status == _REMOVED:
+        vacated = _whole(entry, "LastVacateTime")
+        end = vacated if vacated >= start else int(entry["EnteredCurrentStatus"])
+        ending, end = _cut_short(entry, start, end, Ending.STOPPED)
+    else:
+        return
+    # Its forecast is left alone: of each job, the history keeps the one attempt that got through.
+    last = _attempt(entry, Source.HISTORY, ending or Ending.FINISHED, start, end, None)
+    if ending is not None:
+        yield last
+    if (earlier := _whole(entry, "NumJobStarts") - (ending is not None)) > 0:
+        yield from _earlier_attempts(entry, earlier, last)
+
+
+def _cut_short(entry: Entry, start: int, end: int, usual: Ending) -> tuple[Ending | None, int]:
+    """How and when it ended. `usual` is for a release that gives no code."""
+    ending = ending_of(_whole(entry, "VacateReasonCode")) if "VacateReasonCode" in entry else usual
+    if ending is Ending.STOPPED and _whole(entry, "JobCurrentStartExecutingDate") < start:
+        return None, start
+    # The schedd waits out the job's lease before it gives a machine up.
+    if ending is Ending.LOST_CONTACT and (lost := _whole(entry, "JobDisconnectedDate")) >= start:
+        return ending, lost
+    return ending, end
+
+
+def _attempt(
+    entry: Entry, source: Source, ending: Ending, start: int, end: int, curves: Curves | None
+) -> Attempt:
+    job = entry["GlobalJobId"].strip()
+    seconds = max(0, end - start)
+    # The startd is not told of this attempt's suspensions.
+    on_startd = source is Source.STARTD_HISTORY
+    suspended = UNSEEN if on_startd else _whole(entry, "CumulativeSuspensionTime")
+    saved = stated = 0
+    if ending is not Ending.FINISHED:
+        saved = min(seconds, max(0, _whole(entry, "JobLastCheckpointTime") - start))
+        stated = next((length for name in _LENGTHS if (length := _whole(entry, name)) > 0), 0)
+    needed = seconds if ending is Ending.FINISHED and suspended <= 0 else None
+    return Attempt(
+        machine_of(entry.text("LastRemoteHost" if curves is None else "RemoteHost")),
+        hash(job.rsplit("#", 2)[-2]),
+        hash(job),
+        start,
+        source,
+        ending,
+        seconds,
+        saved,
+        suspended,
+        suspended > 0 and _whole(entry, "JobStartDate") != start,
+        min(stated, 10**9),
+        *(curves.keep(entry, start, needed) if curves else (math.nan, UNSEEN)),
+    )
+
+
+def _earlier_attempts(entry: Entry, count: int, last: Attempt) -> Iterator[Attempt]:
+    """They share the job's totals equally, and are spread between its first two known starts."""
+    if count > _MOST_STARTS:
+        raise ValueError
+    first = _whole(entry, "JobStartDate") or last.start - count
+    step = max(1, (_whole(entry, "JobLastStartDate") - first) // max(1, count - 1))
+    seconds = max(0, _whole(entry, "RemoteWallClockTime") - last.seconds)
+    committed = last.seconds if last.ending == Ending.FINISHED else last.saved
+    saved = min(seconds, max(0, _whole(entry, "CommittedTime") - committed))
+    for index, ending in enumerate(_earlier_endings(entry, count, last)):
+        ran, kept = ((total + index) // count for total in (seconds, saved))
+        start = first + index * step
+        yield Attempt("", last.number, last.job, start, Source.JOB_TOTALS, ending, ran, kept)
+
+
+def _earlier_endings(entry: Entry, count: int, last: Attempt) -> list[Ending]:
+    known = [
+        ENDING_BY_REASON[reason]
+        for reason, times in _REASON_COUNT.findall(entry.get("NumVacatesByReason", ""))
+        if reason in ENDING_BY_REASON
+        for _ in range(int(times))
+    ]
+    if last.ending in known:
+        known.remove(Ending(last.ending))
+    reruns = _whole(entry, "NumJobCompletions") - (last.ending == Ending.FINISHED)
+    holds = _whole(entry, "NumHolds") - (_whole(entry, "LastHoldReasonCode") in _HELD_AT_SUBMISSION)
+    holds -= last.ending == Ending.STOPPED and _whole(entry, "VacateReasonCode") > 0
+    for ending, times in (
+        (Ending.FINISHED, reruns),
+        (Ending.STOPPED, holds),
+        (Ending.UNKNOWN, count),
+    ):
+        known += [ending] * min(times, count)
+    return known[:count]
+
+
+def _whole(entry: Entry, name: str) -> int:
+    return int(entry.number(name) or 0) if name in entry else 0
+
+
+def _true(entry: Entry, name: str) -> bool:
+    return entry.get(name, "").strip().lower() == "true"

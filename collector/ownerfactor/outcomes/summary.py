@@ -1,0 +1,107 @@
+"""From files to the whole result."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
+from datetime import date, datetime, timedelta, tzinfo
+from functools import cache
+from pathlib import Path
+from tempfile import SpooledTemporaryFile
+from typing import Any, NamedTuple
+
+from ownerfactor.levels import QUARTER
+from ownerfactor.outcomes.attempt import EVICTIONS, Source
+from ownerfactor.outcomes.curves import Curves
+from ownerfactor.outcomes.files import File, read_files
+from ownerfactor.outcomes.forecasts import Forecasts, Judge
+from ownerfactor.outcomes.ledger import Ledger
+from ownerfactor.outcomes.merge import merged_jobs
+from ownerfactor.outcomes.split import Split, compare
+from ownerfactor.outcomes.totals import Tally, Totals
+
+_CURVES_IN_MEMORY = 32 * 2**20
+
+
+class Cause(NamedTuple):
+    cause: str
+    evictions: int
+    lost_hours: float
+
+
+class Outcomes(NamedTuple):
+    totals: Totals
+    first_day: date | None
+    last_day: date | None
+    causes: list[Cause]
+    weeks: dict[date, Totals]  # by Monday
+    machines: dict[str, Totals]  # those that lost most come first; "" if it is not recorded
+    from_job_totals: int  # attempts that have no record of their own
+    split: Split | None
+    forecasts: Forecasts
+    files: list[File]
+
+    def as_json(self) -> dict[str, Any]:
+        rest = _plain(self)
+        return {
+            **rest.pop("totals"),
+            **rest,
+            "weeks": [{"week": str(day), **_plain(t)} for day, t in self.weeks.items()],
+            "machines": [{"machine": m or None, **_plain(t)} for m, t in self.machines.items()],
+        }
+
+
+def summarise(paths: Iterable[Path], zone: tzinfo, split: int | None = None) -> Outcomes:
+    """An attempt belongs to the day, and the side of `split`, on which it started."""
+    before: dict[date, Tally] = defaultdict(Tally)
+    after: dict[date, Tally] = defaultdict(Tally)
+    machines: dict[str, Tally] = defaultdict(Tally)
+    from_job_totals = 0
+
+    @cache
+    def day_of(quarter: int) -> date:
+        return datetime.fromtimestamp(quarter * QUARTER, zone).date()
+
+    with SpooledTemporaryFile(_CURVES_IN_MEMORY) as file:
+        ledger, curves = Ledger(), Curves(file)
+        files = read_files(paths, zone, ledger, curves)
+        judge = Judge(curves)
+        for job in merged_jobs(ledger.by_number()):
+            judge.add(job)
+            for attempt in job:
+                side = after if split and attempt.start >= split else before
+                side[day_of(attempt.start // QUARTER)].add(attempt)
+                machines[attempt.machine].add(attempt)
+                from_job_totals += attempt.source == Source.JOB_TOTALS
+    whole = Tally.of(machines.values())
+    by_machine = [(name, tally.totals()) for name, tally in sorted(machines.items())]
+    return Outcomes(
+        totals=whole.totals(),
+        first_day=min(before | after, default=None),
+        last_day=max(before | after, default=None),
+        causes=[
+            Cause(ending.name.lower(), whole.counts[ending], whole.hours(ending))
+            for ending in sorted(EVICTIONS)
+            if whole.counts[ending]
+        ],
+        weeks=_weeks(before, after),
+        machines=dict(sorted(by_machine, key=lambda item: -item[1].lost_hours)),
+        from_job_totals=from_job_totals,
+        split=compare(split, before, after) if split else None,
+        forecasts=judge.result(),
+        files=files,
+    )
+
+
+def _weeks(*sides: Mapping[date, Tally]) -> dict[date, Totals]:
+    weeks = defaultdict(list)
+    for side in sides:
+        for day, tally in side.items():
+            weeks[day - timedelta(day.weekday())].append(tally)
+    return {monday: Tally.of(weeks[monday]).totals() for monday in sorted(weeks)}
+
+
+def _plain(value: Any) -> Any:
+    if hasattr(value, "_asdict"):
+        return {name: _plain(item) for name, item in value._asdict().items()}
+    if isinstance(value, list):
+        return list(map(_plain, value))
+    return str(value) if isinstance(value, date) else value

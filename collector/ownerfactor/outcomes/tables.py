@@ -1,0 +1,86 @@
+"""The result, for a terminal."""
+
+from collections.abc import Iterable, Iterator
+from itertools import islice
+
+from rich import box
+from rich.table import Column, Table
+
+from ownerfactor.outcomes.split import Split
+from ownerfactor.outcomes.summary import Outcomes
+from ownerfactor.outcomes.totals import Totals
+from ownerfactor.outcomes.wording import CAUSES, Story, hours, interval, share
+from ownerfactor.words import printable
+
+_MOST_MACHINES = 20
+
+
+def tables(result: Outcomes, story: Story) -> Iterator[Table | str]:
+    for file in result.files:
+        yield f"Read {printable(file.path)}"
+    period = f", from {result.first_day} to {result.last_day}" if result.first_day else ""
+    yield f"\n{story.headline}{period}. {story.lead}"
+    yield from story.warnings
+    if result.split:
+        yield from (f"\n{story.comparison}\n", _split(result.split))
+    if not result.totals.attempts:
+        return
+    if result.causes:
+        rows = ((CAUSES[c.cause], f"{c.evictions:,}", hours(c.lost_hours)) for c in result.causes)
+        yield from ("", _table(["Cause", "Evictions", "Hours lost"], rows))
+        yield from filter(None, [story.causes])
+    yield from ("", _totals("Week of", ((str(day), t) for day, t in result.weeks.items())))
+    machines = ((printable(name) or "(not recorded)", t) for name, t in result.machines.items())
+    yield from ("", _totals("Machine", islice(machines, _MOST_MACHINES)))
+    if (more := len(result.machines) - _MOST_MACHINES) > 0:
+        yield f"These lost the most. --json and --html list the other {more:,} too."
+    yield from filter(None, [story.machines])
+    yield f"\n{story.forecasts}"
+    if bins := result.forecasts.bins:
+        cases = (
+            (f"{b.low:.0%} to {b.high:.0%}", f"{b.forecasts:,}", *map(share, b[-2:]))
+            for b in reversed(bins)
+        )
+        yield from ("", _table(["Forecast", "Attempts", "Mean chance", "Came true"], cases))
+
+
+def _split(split: Split) -> Table:
+    changes = {"Attempts evicted": split.evicted_share, "Hours lost": split.lost_share}
+    return _table(
+        ["", "Before", "After", "Change in points (95%)", ""],
+        [
+            ("Attempts", f"{split.before.attempts:,}", f"{split.after.attempts:,}"),
+            *(
+                (label, share(change.before), share(change.after), interval(change), change.verdict)
+                for label, change in changes.items()
+            ),
+        ],
+    )
+
+
+def _totals(heading: str, rows: Iterable[tuple[str, Totals]]) -> Table:
+    return _table(
+        [heading, "Attempts", "Evictions", "Evicted", "Hours finished", "Hours lost"],
+        (
+            (
+                label,
+                *(f"{t.attempts:,}", f"{t.evictions:,}", share(t.evicted_share)),
+                *(hours(t.finished_hours), hours(t.lost_hours)),
+            )
+            for label, t in rows
+        ),
+    )
+
+
+def _table(headings: list[str], rows: Iterable[tuple[str, ...]]) -> Table:
+    label, *figures = headings
+    table = Table(
+        Column(label, overflow="fold"),
+        *(Column(heading, justify="right", overflow="fold") for heading in figures),
+        box=box.SIMPLE_HEAD,
+        show_edge=False,
+        padding=(0, 1, 0, 0),
+    )
+    for row in rows:
+        table.add_row(*row)
+    return table
