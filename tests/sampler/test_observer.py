@@ -9,6 +9,7 @@ import pytest
 from ownerfactor.condor import startd
 from ownerfactor.history.sampler_state import read_sampler_state
 from ownerfactor.sampler.observer import Observer
+from ownerfactor.settings import BadSetting
 
 UNCLAIMED = "Partitionable Unclaimed Idle 4 60 900 900 false"
 
@@ -94,6 +95,11 @@ def test_an_unexpected_failure_of_one_source_costs_no_other(observe, machine):
     seen = observe(UNCLAIMED)
     assert list(seen.faults) == ["memory"]
     assert (seen.levels.free, seen.levels.load_seen, seen.levels.slots_seen) == (1, 1, 1)
+
+
+def test_a_choice_of_signals_that_leaves_none_is_refused(machine):
+    with pytest.raises(BadSetting, match="leaves no signal"):
+        machine.config(OWNERFACTOR_SIGNALS="busy")
 
 
 def test_a_blind_busy_file_is_never_outvoted_into_free(observe, tmp_path):

@@ -28,6 +28,6 @@ def read_knobs(subsystem: str = "STARTD", expanded: bool = True) -> dict[str, st
     for name in _NUMBERS if expanded else ():
         if knobs.get(name) and not knobs[name].isdecimal():
             with suppress(ProgramError):
-                query = "condor_config_val", "-subsystem", subsystem, f"$INT({name})"
+                query = "condor_config_val", "-subsystem", subsystem, "-macro", f"$INT({name})"
                 knobs[name] = run_program(*query).strip()
     return knobs
