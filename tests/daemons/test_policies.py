@@ -123,7 +123,7 @@ def busy_cores(pool):
 
 def test_by_day_jobs_of_several_cores_start_only_if_they_fit(pool):
     Owner(pool, cores=6)
-    pool.configure(DESKTOP + "UPDATE_INTERVAL = 300")
+    pool.configure(DESKTOP + "UPDATE_INTERVAL = 300\nSTARTD_RESOURCE_PREFIX = my_core")
     set_daytime(pool, True)
     pool.start()
     five, three, two, one = (pool.submit(f"request_cpus = {n}")[0] for n in (5, 3, 2, 1))

@@ -56,6 +56,15 @@ def test_job_cgroups_outside_the_service_are_taken_out(machine, jobs):
     assert owner_and_condor(source) == (1, 2)
 
 
+def test_daemons_in_cgroups_of_their_own_are_taken_out(machine):
+    master(machine, cgroup=f"/{SERVICE}")
+    machine.cgroup(SERVICE, 5)
+    source = opened(machine, CGROUP_ALL_DAEMONS="True")
+    machine.run(60, user=3)
+    machine.cgroup("system.slice/STARTD_for__etc_condor_condor_config", 120)
+    assert owner_and_condor(source) == (1, 2)
+
+
 def test_a_cgroup_that_the_master_shares_with_the_owner_is_not_used(machine):
     shared = "user.slice/user@1000.service"
     master(machine, cgroup=f"/{shared}/app.slice")

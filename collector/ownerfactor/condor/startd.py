@@ -41,6 +41,12 @@ class Slot(NamedTuple):
     console_idle: float | None = None
     owner_now: bool | None = None  # IS_OWNER as of this query; State can be minutes behind it
 
+    def later(self, seconds: float) -> "Slot":
+        """If nothing has happened in that time."""
+        timers = ("seconds_in_state", "keyboard_idle", "console_idle")
+        running = {name: getattr(self, name) for name in timers}
+        return self._replace(**{k: v + seconds for k, v in running.items() if v is not None})
+
 
 class Startd:
     def __init__(self, address_file: str) -> None:
@@ -82,7 +88,9 @@ def vm_job_ids(address_file: str) -> list[str]:
 
 
 def _query(address: str, environment: dict[str, str]) -> list[Slot]:
-    command = "condor_status", "-direct", address, "-af:t", *_COLUMNS
+    # Backfill slots lend the same cores a second time.
+    where = "-direct", address, "-constraint", "BackfillSlot =!= true"
+    command = "condor_status", *where, "-af:t", *_COLUMNS
     reply = run_program(*command, timeout=TIMEOUT, environment=environment)
     rows = (line.split("\t") for line in reply.splitlines())
     slots = [_slot(*map(str.strip, row)) for row in rows if len(row) == len(_COLUMNS)]

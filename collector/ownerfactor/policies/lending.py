@@ -9,7 +9,9 @@ from ownerfactor.settings import BadSetting
 
 def of_parent(attribute: str) -> str:
     """In a dynamic slot, that attribute of its partitionable slot."""
-    return f'eval(strcat("slot", MY.SlotID, "_{attribute}"))'
+    # The site may call its slots something else than "slot".
+    parent = "substr(splitSlotName(MY.Name)[0], 0, -size(string(MY.DSlotId)))"
+    return f'eval(strcat({parent}, "{attribute}"))'
 
 
 CAP = f"""\

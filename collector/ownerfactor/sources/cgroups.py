@@ -1,7 +1,7 @@
 """CPU counters in the cgroup v2 hierarchy. Unlike a process tree, they include orphans."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
 
 from ownerfactor.errors import Blind
@@ -13,17 +13,19 @@ Counters = dict[tuple[str, int], float]  # a cgroup's path and inode -> CPU seco
 
 
 class Cgroups:
-    def __init__(self, machine: Machine, base_cgroup: str) -> None:
+    def __init__(self, machine: Machine, knobs: Mapping[str, str]) -> None:
         self._proc = machine.proc
         hybrid = machine.cgroups / "unified"
         self._root = hybrid if hybrid.exists() else machine.cgroups
         # Depending on its version, HTCondor puts jobs inside its service's cgroup or in these.
+        base = knobs.get("BASE_CGROUP", "").strip("/")
         self._job_groups = [
-            f"{parent}{base_cgroup}{suffix}"
+            f"{parent}{base}{suffix}"
             for parent in ("", "system.slice/")
             for suffix in ("", ".slice")
-            if base_cgroup
+            if base
         ]
+        self._has_daemon_groups = knobs.get("CGROUP_ALL_DAEMONS", "").lower() == "true"
 
     def of_process(self, pid: int) -> str:
         with suppress(OSError):
@@ -38,7 +40,9 @@ class Cgroups:
     def of_condor(self, master: int | None) -> Counters:
         """Empty if HTCondor's service has no cgroup."""
         counters = self.read([(master and self.service_of(master)) or USUAL_SERVICE])
-        return counters | self.read(self._job_groups) if counters else {}
+        siblings = self.children("system.slice") if self._has_daemon_groups else []
+        daemons = [path for path in siblings if "_for_" in path]  # as in STARTD_for__etc_condor
+        return counters | self.read(self._job_groups + daemons) if counters else {}
 
     def children(self, parent: str) -> list[str]:
         with suppress(FileNotFoundError), os.scandir(self._root / parent) as entries:

@@ -86,7 +86,7 @@ class DeskSource(Source):
                 # Many desktops never set the hint, and GNOME stops if blanking is turned off.
                 if hints.changed and now - hints.changed < LONGEST_WITHOUT_INPUT:
                     return _Desk.IN_USE
-        idle = startd_idle_time(self.around) if screen.is_x11 else None
+        idle = startd_idle_time(self.around, fresh=True) if screen.is_x11 else None
         return _Desk.IDLE if idle is not None and idle < now - screen.began else _Desk.UNSEEN
 
     def _startd_sees_input(self) -> bool:

@@ -18,6 +18,7 @@ class Process(NamedTuple):
     name: str
     own_seconds: float
     reaped_seconds: float  # of the children that it has waited for
+    runs: bool = True  # neither stopped nor ended
 
 
 def read_process(proc: Path, pid: int) -> Process | None:
@@ -30,7 +31,7 @@ def read_process(proc: Path, pid: int) -> Process | None:
     user, system, reaped_user, reaped_system = map(int, fields[11:15])
     name = head.partition(b"(")[2].decode(errors="replace")
     own, reaped = (user + system) / TICKS, (reaped_user + reaped_system) / TICKS
-    return Process(pid, int(fields[19]), name, own, reaped)
+    return Process(pid, int(fields[19]), name, own, reaped, fields[0] not in b"TZX")
 
 
 def hides_other_users(proc: Path) -> bool:

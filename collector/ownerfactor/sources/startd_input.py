@@ -25,9 +25,9 @@ class StartdInputSource(Source):
         return Reading()
 
 
-def startd_idle_time(around: Surroundings) -> float | None:
+def startd_idle_time(around: Surroundings, fresh: bool = False) -> float | None:
     """None unless it has seen real input since the boot."""
-    if isinstance(slots := around.slots, Blind):
+    if isinstance(slots := around.fresh_slots if fresh else around.slots, Blind):
         return None
     longest = min(_made_up_from(around.knobs), around.machine.now().uptime - BOOTING_SECONDS)
     # KeyboardIdle adds terminals, and takes a new one for input. We watch those ourselves.

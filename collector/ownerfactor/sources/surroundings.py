@@ -1,14 +1,15 @@
 """What several sources need to know. However many ask, it is looked up once a sample."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from functools import cached_property
 
-from ownerfactor.condor.startd import Slot, Startd
+from ownerfactor.condor.startd import Slot
 from ownerfactor.errors import Blind
 from ownerfactor.machine import Machine
 from ownerfactor.sources.cgroups import Cgroups
 from ownerfactor.sources.logind import Session, user_sessions
 from ownerfactor.sources.process_tree import Master
+from ownerfactor.sources.slot_watch import SlotWatch
 
 
 class Surroundings:
@@ -17,19 +18,21 @@ class Surroundings:
         self.knobs = knobs
         address_files = [knobs.get(f"{daemon}_ADDRESS_FILE", "") for daemon in ("MASTER", "STARTD")]
         self.master = Master(machine.proc, address_files)
-        self.cgroups = Cgroups(machine, knobs.get("BASE_CGROUP", "").strip("/"))
-        self._startd = Startd(address_files[1])
+        self.cgroups = Cgroups(machine, knobs)
+        self._watch = SlotWatch(machine, knobs, self.master)
 
     def look_again(self) -> None:
-        for answer in ("slots", "sessions", "condor_pids"):
+        for answer in ("slots", "fresh_slots", "sessions", "condor_pids"):
             vars(self).pop(answer, None)
 
     @cached_property
     def slots(self) -> list[Slot] | Blind:
-        try:
-            return self._startd.slots()
-        except Blind as silence:
-            return silence
+        return _or_why_not(self._watch.slots)
+
+    @cached_property
+    def fresh_slots(self) -> list[Slot] | Blind:
+        """What condor_kbdd tells the startd leaves no trace, so only asking shows it."""
+        return _or_why_not(self._watch.ask)
 
     @cached_property
     def sessions(self) -> list[Session] | None:
@@ -41,3 +44,10 @@ class Surroundings:
         """Its daemons and its jobs."""
         groups = (path for path, _ in self.cgroups.of_condor(self.master.pid()))
         return self.cgroups.processes_in(groups) | {p.pid for p in self.master.family()}
+
+
+def _or_why_not(look: Callable[[], list[Slot]]) -> list[Slot] | Blind:
+    try:
+        return look()
+    except Blind as silence:
+        return silence
