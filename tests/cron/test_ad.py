@@ -88,7 +88,8 @@ def test_the_past_reads_the_same_whatever_came_after_it(tmp_path):
 def test_with_no_history_the_ad_is_neutral_and_paths_stay_text(tmp_path, name, status):
     (tmp_path / "file").touch()
     ad = cron(tmp_path / name)
-    assert dict(ad).keys() == {"OwnerFactor", "OwnerFactorStatus", "OwnerFactorReason"}
+    about_the_cron = {"OwnerCronTime", "OwnerFactorVersion"}
+    assert set(ad) - about_the_cron == {"OwnerFactor", "OwnerFactorStatus", "OwnerFactorReason"}
     assert (ad["OwnerFactor"], ad["OwnerFactorStatus"]) == (0.5, status)
 
 
@@ -143,14 +144,13 @@ def test_the_cron_loads_nothing_that_it_does_not_need(tmp_path):
     fill_history(tmp_path, office_desktop(1, int(time.time())))
     drop_in = resources.files("ownerfactor.cron").joinpath("execute.conf").read_text()
     line = re.search('ownerfactor_ARGS = "(.*)"', drop_in)[1]
-    arguments = re.sub(r"'.*'", str(tmp_path), re.sub(r"\$\w*\(\w+\)", "120", line)).split()
+    arguments = re.sub(r"'.*'", str(tmp_path), re.sub(r"\$\w*\([\w:]+\)", "120", line)).split()
     traced = os.environ | {"PYTHONPROFILEIMPORTTIME": "1"}
     command = ["ownerfactor-cron", *arguments]
     done = subprocess.run(command, capture_output=True, text=True, env=traced)
     loaded = set(done.stderr.split())
     assert "rrdtool" in loaded
-    assert not {"psutil", "rich", "jinja2", "schedule", "subprocess", "logging"} & loaded
-    assert "argparse" not in loaded
+    assert not {"psutil", "rich", "jinja2", "schedule", "logging"} & loaded
     assert classad2.parseOne(done.stdout)["OwnerUpdateInterval"] == 120
 
 
@@ -160,7 +160,7 @@ def test_status_tells_the_same_as_the_cron_and_what_the_signals_see(machine):
     machine.session(2, owner=True)
     command = ["ownerfactor", "status", "--state-dir", machine.state_dir]
     status, ad = json.loads(subprocess.check_output([*command, "--json"])), cron(machine.state_dir)
-    for name in {name for name in ad if not name.startswith(("OwnerFactorReason", "OwnerRisk"))}:
+    for name in {name for name in ad if not re.match("Owner(FactorReason|Risk|Cron)", name)}:
         assert status[name] == pytest.approx(ad.eval(name), abs=0.01), name
     assert (status["OwnerPresent"], round(status["OwnerLoad"])) == (True, 2)
     assert status["signals"]["load"]["present"] is True

@@ -193,7 +193,7 @@ def test_a_root_owned_file_fails_and_the_fix_mends_it(running):
     ("output", "words"),
     [
         ('OwnerFactorStatus = "error"\nOwnerFactorReason = "no luck"', "says error: no luck"),
-        ("OwnerSampleTime = 1000000000", "s old"),
+        ("OwnerCronTime = 1000000000", "s old"),
     ],
 )
 def test_a_cron_that_reports_trouble_or_has_frozen_fails(running, output, words):

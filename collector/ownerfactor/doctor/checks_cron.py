@@ -4,7 +4,7 @@ import os
 from pathlib import Path
 
 from ownerfactor import settings
-from ownerfactor.attributes.assess import stale_after
+from ownerfactor.attributes.lease import LEASE
 from ownerfactor.condor.classad import quote
 from ownerfactor.condor.collector import evaluate, number
 from ownerfactor.condor.live_cron import live_cron_files
@@ -14,6 +14,7 @@ from ownerfactor.doctor.checks import SETUP_EXECUTE, Finding, Host
 from ownerfactor.errors import ProgramError
 from ownerfactor.install import account, dropins
 from ownerfactor.install.push import GRANT
+from ownerfactor.levels import MINUTE
 
 _DEDICATED = Finding("skip", "this machine advertises a fixed OwnerFactor")
 _NO_CRON = Finding("skip", "no cron is registered")
@@ -59,7 +60,7 @@ def startd_ad(host: Host) -> Finding:
         "OwnerFactor",
         "OwnerFactorStatus",
         "OwnerFactorReason",
-        "MyCurrentTime - OwnerSampleTime",
+        "MyCurrentTime - OwnerCronTime",
         "unparse(OwnerLoad)",
         "OwnerLoad",
     )
@@ -80,8 +81,8 @@ def startd_ad(host: Host) -> Finding:
             f"the startd's ad says {status}: {reason}",
             "mend what the checks above find; the cron's next run clears this",
         )
-    patience = stale_after(settings.INTERVAL.read(host.knobs))
-    if (number(age) or 0) > patience + 2 * settings.CRON_PERIOD.read(host.knobs):
+    lease = 0 if host.knobs.get(settings.CRON_PERIOD.knob) else LEASE
+    if (number(age) or 0) > lease + MINUTE + 2 * settings.CRON_PERIOD.read(host.knobs):
         return Finding("fail", f"the cron's values in the ad are {age} s old", _RESTART_CRON)
     has_expired = live_text.startswith("ifThenElse") and number(live) is None
     if host.has_cron and (has_expired or not live_text):

@@ -111,6 +111,6 @@ def _how_to_start(host: Host) -> str:
             f"start HTCondor, or if it runs: sudo condor_on -daemon {dropins.MASTER_DAEMON}; "
             f"the sampler's log is {settings.LOG_FILE.read(host.knobs)}"
         )
-    if service.UNIT_FILE.exists():
+    if service.is_set_up():
         return f"sudo systemctl restart {service.UNIT}; for its log: journalctl -u {service.UNIT}"
     return SETUP_EXECUTE

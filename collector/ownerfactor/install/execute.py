@@ -58,7 +58,6 @@ def _plan(changes: Changes) -> Plan:
 
 def _text(options: Mapping[str, str]) -> str:
     defaults = {s.knob: s.default for s in _OPTIONS if s.default}
-    defaults[settings.CRON_PERIOD.knob] = settings.CRON_PERIOD.default
     return dropins.compose(
         "execute",
         *dropins.with_options(options, defaults),

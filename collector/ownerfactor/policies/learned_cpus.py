@@ -11,6 +11,8 @@ LEARNED_CPUS = Setting(
 )
 
 _CONFIG = f"""
+# OwnerSpareCpus follows the owner's load, so an hourly cron would be too slow.
+OWNERFACTOR_CRON_PERIOD = $(OWNERFACTOR_CRON_PERIOD:300)
 if defined OWNERFACTOR_DAY_CPUS
   OwnerLentCpus = min({{$(OwnerFactorFixedCpus), MY.OwnerSpareCpus ?: $(OwnerFactorFixedCpus)}})
 else
