@@ -1,13 +1,17 @@
 """The ad as gauges for node_exporter's textfile collector. An unknown value is left out."""
 
 from collections.abc import Mapping
+from pathlib import Path
 from typing import NamedTuple
 
+from ownerfactor.attributes.assess import assess
 from ownerfactor.attributes.catalog import WINDOW_DAYS
-from ownerfactor.condor.classad import Plain
+from ownerfactor.condor.classad import Plain, plain
 from ownerfactor.forecast.outlook import CHANCE_HOURS
+from ownerfactor.history.sampler_state import read_sampler_state
+from ownerfactor.sight import is_visible
 
-_STATUSES = ("ok", "learning", "stale", "error")
+_STATUSES = ("ok", "learning", "stale", "error", "paused", "opted out")
 
 
 class Gauge(NamedTuple):
@@ -17,8 +21,20 @@ class Gauge(NamedTuple):
     divisor: int = 1
 
 
+def labels(**pairs: str) -> str:
+    escapes = str.maketrans({"\\": r"\\", '"': r"\"", "\n": r"\n"})
+    return "{" + ",".join(f'{key}="{text.translate(escapes)}"' for key, text in pairs.items()) + "}"
+
+
+def family(name: str, meaning: str, series: Mapping[str, float]) -> str:
+    """One gauge, with a value for each set of `labels`. With no value it is left out."""
+    name = f"ownerfactor_{name}"
+    samples = "".join(f"{name}{which} {value:.12g}\n" for which, value in series.items())
+    return samples and f"# HELP {name} {meaning}\n# TYPE {name} gauge\n{samples}"
+
+
 def _by_window(stem: str, *days: int) -> dict[str, str]:
-    return {f'{{window="{n}d"}}': f"{stem}{n}d" for n in days}
+    return {labels(window=f"{n}d"): f"{stem}{n}d" for n in days}
 
 
 GAUGES = (
@@ -41,27 +57,31 @@ GAUGES = (
     Gauge(
         "free_chance_ratio",
         "The chance of no owner and no shutdown for this long.",
-        {f'{{horizon="{hours}h"}}': f"OwnerFreeChance{hours}h" for hours in CHANCE_HOURS},
+        {labels(horizon=f"{hours}h"): f"OwnerFreeChance{hours}h" for hours in CHANCE_HOURS},
     ),
     Gauge("spare_cores", "Cores the owner leaves unused for 4 hours.", {"": "OwnerSpareCpus"}),
     Gauge("sample_timestamp_seconds", "The time of the last sample.", {"": "OwnerSampleTime"}),
+    Gauge("owner_visible", "1 if an owner at the desk would be seen.", {"": "OwnerVisible"}),
 )
 
 
+def machine_textfile(state_dir: Path) -> str:
+    """Of the live values it has only OwnerVisible, which says nothing of who is there."""
+    sampler = read_sampler_state(state_dir)
+    visible = is_visible(sampler.faults, sampler.notes) if sampler else None
+    return textfile(plain(assess(state_dir) | {"OwnerVisible": visible}))
+
+
 def textfile(ad: Mapping[str, Plain]) -> str:
-    statuses = {f'{{status="{s}"}}': float(s == ad["OwnerFactorStatus"]) for s in _STATUSES}
-    text = _family("status", "1 for the present OwnerFactorStatus.", statuses)
+    statuses = {labels(status=s): float(s == ad["OwnerFactorStatus"]) for s in _STATUSES}
+    release = {labels(version=str(ad["OwnerFactorVersion"])): 1}
+    text = family("build_info", "Always 1; the label names the release.", release)
+    text += family("status", "1 for the present OwnerFactorStatus.", statuses)
     for gauge in GAUGES:
         series = {
-            labels: float(ad[name]) / gauge.divisor
-            for labels, name in gauge.attributes.items()
+            which: float(ad[name]) / gauge.divisor
+            for which, name in gauge.attributes.items()
             if name in ad
         }
-        text += _family(gauge.name, gauge.help, series) if series else ""
+        text += family(gauge.name, gauge.help, series)
     return text
-
-
-def _family(name: str, meaning: str, series: dict[str, float]) -> str:
-    name = f"ownerfactor_{name}"
-    samples = "".join(f"{name}{labels} {value:.12g}\n" for labels, value in series.items())
-    return f"# HELP {name} {meaning}\n# TYPE {name} gauge\n{samples}"
