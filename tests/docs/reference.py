@@ -11,6 +11,7 @@ from ownerfactor.attributes.catalog import ATTRIBUTES
 from ownerfactor.install import ROLES
 
 SETTINGS = dict.fromkeys(setting for role in ROLES.values() for setting in role.settings)
+SHARED = ("state_dir", "json")
 PAGE = Path(__file__).parents[2] / "docs/reference.md"
 
 
@@ -33,23 +34,33 @@ def attributes():
 
 
 def knobs():
-    rows = [(f"`{s.knob}`", f"`{s.default}`" if s.default else "none", s.meaning) for s in SETTINGS]
-    return table(("Knob", "Default", "Meaning"), rows)
+    setup = parsers()["ownerfactor setup"]
+    options = {a.dest: f"`{a.option_strings[0]}`" for a in setup._actions if a.option_strings}
+    rows = [
+        (f"`{s.knob}`", options.get(s.knob, ""), s.default and f"`{s.default}`", s.meaning)
+        for s in SETTINGS
+    ]
+    return table(("Knob", "Option", "Default", "Meaning"), rows)
 
 
 def commands():
-    return "\n".join(
-        f"### `{name}`\n\n{sentence(parser.description)}\n\n"
-        + table(("Argument", "Meaning"), [argument(a) for a in parser._actions if a.dest != "help"])
-        for name, parser in parsers().items()
-    )
+    return "\n".join(command(name, parser) for name, parser in parsers().items())
+
+
+def command(name, parser):
+    """What many commands share, and the options that set knobs, are explained once."""
+    told_elsewhere = {"help", *SHARED, *(setting.knob for setting in SETTINGS)}
+    shared = [f"`{a.option_strings[0]}`" for a in parser._actions if a.dest in SHARED]
+    also = f" Takes {' and '.join(shared)}." if shared else ""
+    own = "".join(argument(a) for a in parser._actions if a.dest not in told_elsewhere)
+    return f"### `{name}`\n\n{sentence(parser.description)}{also}\n\n{own}".rstrip() + "\n"
 
 
 def argument(action):
     value = action.metavar or "|".join(action.choices or ())
     value += "..." if action.nargs in ("+", "*") else ""
     spelling = f"{', '.join(action.option_strings)} {value}".strip()
-    return f"`{spelling}`", sentence(action.help % vars(action))
+    return f"- `{spelling}`: {action.help % vars(action)}\n"
 
 
 def sentence(text):
