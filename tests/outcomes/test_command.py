@@ -1,6 +1,8 @@
 """Totals, files and refusals. The records here are synthetic."""
 
+import json
 import os
+import subprocess
 from collections import Counter
 from zoneinfo import ZoneInfo
 
@@ -24,7 +26,7 @@ def test_weeks_and_machines_add_up_to_what_happened(outcomes, saved, forms):
         "finished_hours": sum(run.seconds for run in runs if not run.code) / HOUR,
         "lost_hours": sum(run.seconds for run in evicted) / HOUR,
     }
-    for rows in ([result], result["weeks"], result["machines"]):
+    for rows in ([result], result["days"], result["weeks"], result["machines"]):
         assert {name: sum(row[name] for row in rows) for name in truth} == pytest.approx(truth)
     by_machine = {row["machine"]: row["evictions"] for row in result["machines"]}
     assert by_machine == Counter(run.machine for run in evicted)
@@ -59,6 +61,13 @@ def test_weeks_follow_the_zone(outcomes, saved):
     assert outcomes(path, "--timezone=Europe/Berlin")["weeks"][0]["week"] == "2026-01-05"
 
 
+def test_the_zone_is_this_machines_unless_one_is_named(saved):
+    path = saved(events(Run(1, CLOCKS_GO_BACK - 900, HOUR // 2), BERLIN))
+    command = ["ownerfactor", "outcomes", path, "--json", "--split=2026-10-25"]
+    result = json.loads(subprocess.check_output(command, env=os.environ | {"TZ": BERLIN.key}))
+    assert (result["split"]["time"], result["finished_hours"]) == (CLOCKS_GO_BACK - 3 * HOUR, 0.5)
+
+
 def test_an_attempt_keeps_its_length_when_the_clocks_go_back(outcomes, saved):
     path = saved(events(Run(1, CLOCKS_GO_BACK - 900, HOUR // 2), BERLIN))
     assert outcomes(path, "--timezone=Europe/Berlin")["finished_hours"] == 0.5
@@ -70,7 +79,7 @@ def test_a_log_with_no_year_runs_through_new_year_and_its_rotations(outcomes, sa
     for path in paths:
         os.utime(path, (MONDAY, MONDAY))
     result = outcomes(*paths)
-    assert (result["first_day"], result["finished_hours"]) == ("2025-12-31", 48)
+    assert (result["days"][0]["day"], result["finished_hours"]) == ("2025-12-31", 48)
 
 
 def test_an_event_log_from_another_zone_is_not_counted_twice(printed, outcomes, saved):

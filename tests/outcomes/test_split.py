@@ -55,7 +55,7 @@ def test_a_real_change_is_told(outcomes, printed, saved, danger, verdict):
         ([], "no attempt started after that time"),
         ([0, 1] * 50, "the attempts after it span 2 days, and a whole week is needed"),
         ([0, 9] * 50, "jobs started on 2 days after it, and 5 are needed"),
-        (range(9), "9 attempts after it, and 30 are needed"),
+        (range(9), "only 9 attempts started after it, of 30 needed"),
     ],
 )
 def test_a_fall_to_nothing_can_be_too_early_to_tell(outcomes, saved, days_after, why):

@@ -20,6 +20,10 @@ from ownerfactor.outcomes.tables import tables
 _LATEST = 2**32
 
 
+class _LocalZone(tzlocal):
+    __hash__ = object.__hash__  # parse_time caches by zone
+
+
 def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "files",
@@ -44,7 +48,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    zone = args.timezone or tzlocal()
+    zone = args.timezone or _LocalZone()
     split = None if args.split is None else _split_time(args.split, zone)
     paths = args.files or own_files()
     result = summarise(paths, zone, split)

@@ -83,10 +83,10 @@ def _from_startd(entry: Entry, curves: Curves) -> Iterator[Attempt]:
         ending = Ending.UNKNOWN
     elif _true(entry, "ExitBySignal"):
         ending = Ending.STOPPED
-    elif seconds or "ExitCode" in entry:
-        ending = Ending.FINISHED
+    elif "ExitBySignal" in entry and "ExitCode" not in entry:
+        return  # Its program never began, as when an input file is missing.
     else:
-        return
+        ending = Ending.FINISHED
     yield _attempt(entry, Source.STARTD_HISTORY, ending, start, start + seconds, curves)
 
 

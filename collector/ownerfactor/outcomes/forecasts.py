@@ -18,7 +18,7 @@ class Forecasts(NamedTuple):
     finished: float | None  # the share that finished at all
     brier: float | None
     bins: list[Bin]
-    by_stated_length: int  # of those judged: the job has not finished, so its own word was taken
+    by_stated_length: int  # of those judged: the job has not finished, so its ad's length was taken
     suspensions_unseen: int  # of those that came true
     no_length: int  # left out: the job has not finished, and states no length
     other_cause: int  # left out: ended by something that the forecast does not cover

@@ -43,7 +43,7 @@ def compare(time: int, before: Mapping[date, Tally], after: Mapping[date, Tally]
     first, second = (Tally.of(side.values()).totals() for side in (before, after))
     too_little = _too_little(before, first, "before") or _too_little(after, second, "after")
     if not too_little and (evictions := first.evictions + second.evictions) < _LEAST_EVICTIONS:
-        too_little = f"{count(evictions, 'eviction')} in all, and {_LEAST_EVICTIONS} are needed"
+        too_little = f"the records hold {evictions} of the {_LEAST_EVICTIONS} evictions needed"
     sides = [[day.totals() for _, day in sorted(side.items())] for side in (before, after)]
     evicted = [_estimate(days, lambda t: (t.evictions, t.attempts)) for days in sides]
     lost = [_estimate(days, lambda t: (t.lost_hours, t.worked_hours)) for days in sides]
@@ -59,7 +59,7 @@ def _too_little(days: Mapping[date, Tally], totals: Totals, side: str) -> str | 
     if len(days) < _LEAST_DAYS:
         return f"jobs started on {count(len(days), 'day')} {side} it, and {_LEAST_DAYS} are needed"
     if totals.attempts < _LEAST_ATTEMPTS:
-        return f"{count(totals.attempts, 'attempt')} {side} it, and {_LEAST_ATTEMPTS} are needed"
+        return f"only {totals.attempts} attempts started {side} it, of {_LEAST_ATTEMPTS} needed"
     return None
 
 

@@ -1,7 +1,7 @@
 """From files to the whole result."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable
 from datetime import date, datetime, timedelta, tzinfo
 from functools import cache
 from pathlib import Path
@@ -29,9 +29,8 @@ class Cause(NamedTuple):
 
 class Outcomes(NamedTuple):
     totals: Totals
-    first_day: date | None
-    last_day: date | None
     causes: list[Cause]
+    days: dict[date, Totals]
     weeks: dict[date, Totals]  # by Monday
     machines: dict[str, Totals]  # those that lost most come first; "" if it is not recorded
     from_job_totals: int  # attempts that have no record of their own
@@ -44,6 +43,7 @@ class Outcomes(NamedTuple):
         return {
             **rest.pop("totals"),
             **rest,
+            "days": [{"day": str(day), **_plain(t)} for day, t in self.days.items()],
             "weeks": [{"week": str(day), **_plain(t)} for day, t in self.weeks.items()],
             "machines": [{"machine": m or None, **_plain(t)} for m, t in self.machines.items()],
         }
@@ -75,14 +75,13 @@ def summarise(paths: Iterable[Path], zone: tzinfo, split: int | None = None) -> 
     by_machine = [(name, tally.totals()) for name, tally in sorted(machines.items())]
     return Outcomes(
         totals=whole.totals(),
-        first_day=min(before | after, default=None),
-        last_day=max(before | after, default=None),
         causes=[
             Cause(ending.name.lower(), whole.counts[ending], whole.hours(ending))
             for ending in sorted(EVICTIONS)
             if whole.counts[ending]
         ],
-        weeks=_weeks(before, after),
+        days=_grouped([before, after], lambda day: day),
+        weeks=_grouped([before, after], lambda day: day - timedelta(day.weekday())),
         machines=dict(sorted(by_machine, key=lambda item: -item[1].lost_hours)),
         from_job_totals=from_job_totals,
         split=compare(split, before, after) if split else None,
@@ -91,12 +90,12 @@ def summarise(paths: Iterable[Path], zone: tzinfo, split: int | None = None) -> 
     )
 
 
-def _weeks(*sides: Mapping[date, Tally]) -> dict[date, Totals]:
-    weeks = defaultdict(list)
+def _grouped(sides: list[dict[date, Tally]], key: Callable[[date], date]) -> dict[date, Totals]:
+    groups = defaultdict(list)
     for side in sides:
         for day, tally in side.items():
-            weeks[day - timedelta(day.weekday())].append(tally)
-    return {monday: Tally.of(weeks[monday]).totals() for monday in sorted(weeks)}
+            groups[key(day)].append(tally)
+    return {day: Tally.of(groups[day]).totals() for day in sorted(groups)}
 
 
 def _plain(value: Any) -> Any:
@@ -104,4 +103,4 @@ def _plain(value: Any) -> Any:
         return {name: _plain(item) for name, item in value._asdict().items()}
     if isinstance(value, list):
         return list(map(_plain, value))
-    return str(value) if isinstance(value, date) else value
+    return value

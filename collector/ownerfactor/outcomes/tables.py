@@ -6,23 +6,23 @@ from itertools import islice
 from rich import box
 from rich.table import Column, Table
 
-from ownerfactor.outcomes.split import Split
 from ownerfactor.outcomes.summary import Outcomes
 from ownerfactor.outcomes.totals import Totals
-from ownerfactor.outcomes.wording import CAUSES, Story, hours, interval, share
+from ownerfactor.outcomes.wording import CAUSES, NO_MACHINE, Story, hours, share, split_rows
 from ownerfactor.words import printable
 
 _MOST_MACHINES = 20
 
 
 def tables(result: Outcomes, story: Story) -> Iterator[Table | str]:
-    for file in result.files:
-        yield f"Read {printable(file.path)}"
-    period = f", from {result.first_day} to {result.last_day}" if result.first_day else ""
+    yield f"Read {story.files}."
+    period = f" ({story.period})" if story.period else ""
     yield f"\n{story.headline}{period}. {story.lead}"
     yield from story.warnings
     if result.split:
-        yield from (f"\n{story.comparison}\n", _split(result.split))
+        yield f"\n{story.verdict}. {story.comparison}\n"
+        headings = ["", "Before", "After", "Change in points (95%)", "Verdict"]
+        yield _table(headings, split_rows(result.split))
     if not result.totals.attempts:
         return
     if result.causes:
@@ -30,7 +30,7 @@ def tables(result: Outcomes, story: Story) -> Iterator[Table | str]:
         yield from ("", _table(["Cause", "Evictions", "Hours lost"], rows))
         yield from filter(None, [story.causes])
     yield from ("", _totals("Week of", ((str(day), t) for day, t in result.weeks.items())))
-    machines = ((printable(name) or "(not recorded)", t) for name, t in result.machines.items())
+    machines = ((printable(name) or NO_MACHINE, t) for name, t in result.machines.items())
     yield from ("", _totals("Machine", islice(machines, _MOST_MACHINES)))
     if (more := len(result.machines) - _MOST_MACHINES) > 0:
         yield f"These lost the most. --json and --html list the other {more:,} too."
@@ -42,20 +42,6 @@ def tables(result: Outcomes, story: Story) -> Iterator[Table | str]:
             for b in reversed(bins)
         )
         yield from ("", _table(["Forecast", "Attempts", "Mean chance", "Came true"], cases))
-
-
-def _split(split: Split) -> Table:
-    changes = {"Attempts evicted": split.evicted_share, "Hours lost": split.lost_share}
-    return _table(
-        ["", "Before", "After", "Change in points (95%)", ""],
-        [
-            ("Attempts", f"{split.before.attempts:,}", f"{split.after.attempts:,}"),
-            *(
-                (label, share(change.before), share(change.after), interval(change), change.verdict)
-                for label, change in changes.items()
-            ),
-        ],
-    )
 
 
 def _totals(heading: str, rows: Iterable[tuple[str, Totals]]) -> Table:

@@ -8,7 +8,8 @@ from ownerfactor.levels import HOUR
 from ownerfactor.outcomes.forecasts import Forecasts
 from ownerfactor.outcomes.split import TOO_EARLY, Change, Split
 from ownerfactor.outcomes.summary import Outcomes
-from ownerfactor.words import count, duration, printable
+from ownerfactor.outcomes.totals import Totals
+from ownerfactor.words import count, duration, listed, printable
 
 CAUSES = {
     "owner": "The owner came back",
@@ -20,12 +21,17 @@ CAUSES = {
     "other": "A fault, or the job's own policy",
     "unknown": "The record does not say",
 }
+NO_MACHINE = "(not recorded)"
 _FEW_FORECASTS = 30
+_MOST_FILES = 6
 
 
 class Story(NamedTuple):
+    files: str
+    period: str
     headline: str
     lead: str
+    verdict: str | None
     comparison: str | None
     causes: str | None
     machines: str | None
@@ -34,7 +40,8 @@ class Story(NamedTuple):
 
 
 def tell(result: Outcomes, zone: tzinfo) -> Story:
-    totals, split = result.totals, result.split
+    totals, days = result.totals, list(result.days)
+    verdict, comparison = _comparison(result.split, zone) if result.split else (None, None)
     headline, lead = "No attempt has ended yet", "These records hold no job that ran on a slot."
     if totals.attempts:
         headline = f"{totals.evictions:,} of {count(totals.attempts, 'attempt')} evicted"
@@ -48,9 +55,12 @@ def tell(result: Outcomes, zone: tzinfo) -> Story:
             f"after {_time(totals.stopped_hours)}."
         )
     return Story(
+        files=_files(result),
+        period=" to ".join(dict.fromkeys(map(str, days[:1] + days[-1:]))),
         headline=headline,
         lead=lead,
-        comparison=_comparison(split, zone) if split else None,
+        verdict=verdict,
+        comparison=comparison,
         causes=_causes(result),
         machines=_machines(result),
         forecasts=" ".join(_forecasts(result.forecasts)),
@@ -66,7 +76,20 @@ def hours(value: float) -> str:
     return f"{value:,.{0 if value >= 100 or not value else 1 if value >= 1 else 3}f}"
 
 
-def interval(change: Change) -> str:
+def in_brief(totals: Totals) -> str:
+    return (
+        f"{totals.evictions:,} of {count(totals.attempts, 'attempt')} evicted, "
+        f"{_time(totals.finished_hours)} finished, {_time(totals.lost_hours)} lost"
+    )
+
+
+def split_rows(split: Split) -> Iterator[tuple[str, ...]]:
+    yield "Attempts", f"{split.before.attempts:,}", f"{split.after.attempts:,}", "", ""
+    for label, change in ("Evicted", split.evicted_share), ("Work lost", split.lost_share):
+        yield label, share(change.before), share(change.after), _interval(change), change.verdict
+
+
+def _interval(change: Change) -> str:
     if change.low is None or change.high is None:
         return "-"
     return f"{100 * change.low:+.1f} to {100 * change.high:+.1f}"
@@ -76,17 +99,27 @@ def _time(in_hours: float) -> str:
     return f"{hours(in_hours)} hours" if in_hours >= 2 else duration(round(in_hours * HOUR))
 
 
-def _comparison(split: Split, zone: tzinfo) -> str:
+def _files(result: Outcomes) -> str:
+    names = [printable(file.path) for file in result.files]
+    if len(names) > _MOST_FILES:
+        names[_MOST_FILES - 1 :] = [f"{len(names) - _MOST_FILES + 1:,} more files"]
+    return listed(names)
+
+
+def _comparison(split: Split, zone: tzinfo) -> tuple[str, str]:
+    """The verdict, and its grounds."""
     when = f"{datetime.fromtimestamp(split.time, zone):%Y-%m-%d %H:%M}".removesuffix(" 00:00")
     change = split.evicted_share
     if split.too_little:
-        return f"It is {TOO_EARLY} what changed at {when}: {split.too_little}."
-    shares = f"from {share(change.before)} of attempts before {when} to {share(change.after)} after"
-    if change.verdict == TOO_EARLY:
-        return f"It is {TOO_EARLY}. Evictions went {shares}, but days differ enough to explain it."
+        return f"It is {TOO_EARLY}", f"The split is at {when}, but {split.too_little}."
+    shares = f"from {share(change.before)} to {share(change.after)} of attempts"
     if change.verdict in ("fell", "rose"):
-        return f"Evictions {change.verdict} {shares}."
-    return f"There is {change.verdict}. Evictions went {shares}."
+        grounds = f"The split is at {when}, and the change is more than chance would explain."
+        return f"Evictions {change.verdict} {shares}", grounds
+    grounds = f"The split is at {when}. Evictions went {shares}"
+    if change.verdict == TOO_EARLY:
+        return f"It is {TOO_EARLY}", f"{grounds}, but good and bad days could explain that."
+    return f"There is {change.verdict}", f"{grounds}. Any real change is small."
 
 
 def _causes(result: Outcomes) -> str | None:
@@ -126,7 +159,7 @@ def _forecasts(found: Forecasts) -> Iterator[str]:
             "`ownerfactor setup submit` was run on the access point."
         )
     for number, remark in (
-        (found.by_stated_length, "Judged by its stated length, as the job has not finished"),
+        (found.by_stated_length, "Judged by its expected length, as the job has not finished"),
         (found.no_length, "Left out in the forecast's favour, as the job's length is unknown"),
         (found.other_cause, "Left out, as something other than the owner ended it"),
         (found.suspensions_unseen, "Taken as left alone, with no record of suspensions"),
@@ -147,4 +180,7 @@ def _warnings(result: Outcomes) -> Iterator[str]:
             "show too few evictions."
         )
     if kinds == {"startd_history"}:
-        yield "A startd_history leaves out attempts that ended in a crash or a power cut."
+        yield (
+            "A startd_history leaves out attempts that ended in a crash or a power cut, and takes "
+            "condor_vacate_job for a removal."
+        )
