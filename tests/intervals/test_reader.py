@@ -178,6 +178,11 @@ def test_a_bad_row_is_refused_with_its_line_number(read, row, message):
     assert message in str(refusal.value)
 
 
+def test_an_offset_that_looks_like_a_range_is_settled_by_the_other_cell(read):
+    row = "pc1,2023-11-05 00:30-04:00,2023-11-05 02:30-05:00,off"
+    assert read(HEADER + row, zone=BERLIN) == {"pc1": [Span(1699158600, 1699169400, OFF)]}
+
+
 def test_a_zones_name_settles_the_hour_that_comes_twice(read):
     row = "pc1,2023-10-29 02:30 CEST,2023-10-29 02:30 CET,off"
     expected = {"pc1": [Span(1698539400, 1698543000, OFF)]}

@@ -12,7 +12,7 @@ from ownerfactor.errors import OwnerFactorError
 from ownerfactor.intervals import STATES
 from ownerfactor.intervals.cells import from_cell
 from ownerfactor.intervals.table import Row, Table
-from ownerfactor.intervals.times import DayOrMonth, day_comes_first, parse_time
+from ownerfactor.intervals.times import DayOrMonth, day_comes_first, parse_time, share_an_offset
 from ownerfactor.levels import Levels, Span
 
 _Interval = tuple[int, int, int, int, Levels]  # start, end, which file, line, state
@@ -42,9 +42,10 @@ def _read_table(
     now = time.time()
     intervals: dict[str, list[_Interval]] = defaultdict(list)
     for (line, (machine, start_text, end_text, _), _), state in _data_rows(table):
+        local = None if share_an_offset(start_text, end_text) else zone
         try:
-            start = parse_time(text := start_text, zone, day_first)
-            end = parse_time(text := end_text, zone, day_first)
+            start = parse_time(text := start_text, local, day_first)
+            end = parse_time(text := end_text, local, day_first)
         except ValueError as problem:
             if isinstance(problem, DayOrMonth):
                 cells = (cell for row, _ in _data_rows(table) for cell in row.wanted[1:3])

@@ -65,6 +65,14 @@ def day_comes_first(cells: Iterable[str]) -> bool | None:
     return None if day_first == month_first else day_first
 
 
+def share_an_offset(start: str, end: str) -> bool:
+    """Two cells such as 02:00-05:00 and 09:30-05:00 are no ranges. Summer time may lie between."""
+    if not (start[-6:-5] == end[-6:-5] == "-" and start[-3] == end[-3] == ":"):
+        return False
+    first, second = _RANGE.search(start), _RANGE.search(end)
+    return bool(first and second and abs(int(first[2]) - int(second[2])) <= 1)
+
+
 def parse_time(text: str, zone: tzinfo | None, day_first: bool | None = None) -> int:
     """Whole Unix seconds. A ValueError's words follow the quoted text in a message."""
     if len(text) == 10 and text.isdecimal():  # nearly every cell of a large trace
