@@ -22,7 +22,7 @@ needs_last = pytest.mark.skipif(
 
 
 def record(kind, hour, line, user="", host=""):
-    names = line.encode(), b"", user.encode(), host.encode()
+    names = line.encode(), b"~~" if line == "~" else b"", user.encode(), host.encode()
     return struct.pack("<hxxi32s4s32s256s8xi40x", kind, 0, *names, T + int(hour * HOUR))
 
 
@@ -70,7 +70,7 @@ wtmp begins Wed Nov 15 08:00:00 2023
 def test_a_wtmp_file_gives_visits_free_time_and_downtime_but_no_name(read, told):
     reading = read(b"".join(WEEK), ZoneInfo("Asia/Tokyo"))
     assert told(reading, T, HOUR) == MEANING
-    assert "1 login of over 24 hours" in reading.warnings[0]
+    assert "a login of over 24 hours" in reading.warnings[0]
     assert "alice" not in repr(reading)
 
 
@@ -114,12 +114,21 @@ def test_before_the_first_boot_or_local_login_someone_may_be_logged_in(read, tol
         "\n\n".join(reversed(TEXT.splitlines())),
         TEXT.replace("  ", "\t"),
         TEXT + TEXT,
+        TEXT.replace("reboot", "\x1b[01;31m\x1b[Kreboot\x1b[m\x1b[K"),
+        TEXT.replace("down                      (04:00)", "crash"),  # as wtmpdb has it
     ],
-    ids=range(6),
+    ids=range(8),
 )
 def test_the_text_means_the_same_however_it_was_saved(read, told, content):
     expected = [(8, 9, "free"), (9, 12, "owner"), (12, 14, "free"), (14, 18, "owner")]
     assert told(read(content), T, HOUR) == [*expected, (18, 32, "off")]
+
+
+@pytest.mark.parametrize("place", ["{session}{text}", "{text}{session}"])
+def test_a_session_with_no_terminal_is_neither_free_nor_a_visit(read, told, place):
+    session = f"alice{' ' * 34}Wed Nov 15 12:30:00 2023 - Wed Nov 15 13:00:00 2023  (00:30)\n"
+    reading = read(place.format(session=session, text=TEXT))
+    assert told(reading, T, HOUR)[2:4] == [(12, 12.5, "free"), (13, 14, "free")]
 
 
 @pytest.mark.parametrize(
@@ -127,11 +136,12 @@ def test_the_text_means_the_same_however_it_was_saved(read, told, content):
     [
         ("alice    tty2         tty2             Wed Nov 15 09:00 - 12:00  (03:00)", "last -F"),
         (TEXT.replace("12:00:00 2023  (03:00)", "12:0"), "line 3: this is not a whole line"),
+        (TEXT.replace("still running", "- Thu No"), "line 1: this is not a whole line"),
         (TEXT.replace("Nov 16", "Nov 31"), "line 1: .* is not a real time"),
         (TEXT.replace("2023", "2093"), "in the future"),
         (b"".join(WEEK)[:-7], "damaged wtmp"),
     ],
-    ids=range(5),
+    ids=range(6),
 )
 def test_a_record_that_cannot_be_read_says_why(read, content, message):
     with pytest.raises(OwnerFactorError, match=message):

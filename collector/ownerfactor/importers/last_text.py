@@ -13,13 +13,15 @@ from ownerfactor.levels import DAY, HOUR, MINUTE
 _DAY = r"[A-Z][a-z]{2}\s+[A-Z][a-z]{2}\s+\d\d?\s+"
 _TIME = rf"(?:{_DAY}\d\d:\d\d:\d\d\s+\d{{4}}|\d{{4}}-\d\d-\d\dT\d\d:\d\d:\d\d[+-]\d\d:?\d\d)"
 _ENTRY = re.compile(
-    rf"""\s*(?P<user>\S+)\s+(?P<where>\S.{{0,300}}?)\s(?P<start>{_TIME})\s+(?:-\s+)?
+    rf"""\s*(?P<user>\S+)\s+(?P<where>(?:\S.{{0,300}}?\s)??)(?P<start>{_TIME})\s+(?:-\s+)?
     (?P<end>{_TIME}|down|crash|still\s+running|still\s+logged\s+in|gone\s+-\s+no\s+logout)
     (?:\s*\((?:(?P<days>\d{{1,9}})\+)?(?P<hours>\d\d):(?P<minutes>\d\d)\)|\s*\(\S+\))?(?P<host>.*)""",
     re.VERBOSE,
 )
 _BRIEF_ENTRY = re.compile(rf"\s{_DAY}\d\d:\d\d\s+(- (\d\d:\d\d|down|crash|still)|still|gone)")
 _FOOTER = re.compile(r"^\S+ (begins \S|has no entries)", re.MULTILINE)
+_CUT_ENTRY = re.compile(rf"{_TIME}\s+(-|still|gone)")
+_COLOUR = re.compile(r"\x1b\[[\d;]*[mK]")
 _HAS_A_CLOCK = re.compile(r"\d\d:\d\d")
 
 _BOOTS = {"reboot", "soft-reboot", "s-reboot"}
@@ -28,9 +30,10 @@ _NOT_A_PERSON = re.compile(
     r"runlevel|date|LOGIN|\(unknown\)?|gdm(-gre.*)?|Debian-g(dm)?|lightdm|sddm|_?greet(er|d)"
 )
 _SCREEN = re.compile(r"(tty\d+|:\d+(\.\d+)?|seat\d+|console)\b|\S+ :\d")
-_NO_HOST = re.compile(r"\S+( 0\.0\.0\.0| tmux\(.*| :pts.*)?")
+_NO_HOST = re.compile(r"(pts/|tty)\S+( 0\.0\.0\.0| tmux\(.*| :pts.*)?")
 
-Kind = Literal["boot", "shutdown", "screen", "terminal", "remote"]
+# A session with neither a terminal nor a host is "unplaced": a desktop, or a script's `su`.
+Kind = Literal["boot", "shutdown", "screen", "terminal", "remote", "unplaced"]
 
 
 class Entry(NamedTuple):
@@ -50,14 +53,15 @@ def looks_like_it(text: str) -> bool:
 def parse(lines: Iterable[str], path: Path, zone: tzinfo | None) -> list[Entry]:
     """A login that cannot be read stops it, since its time would pass for free."""
     entries: list[Entry] = []
-    for number, line in enumerate(lines, 1):
+    for number, written in enumerate(lines, 1):
+        line = _COLOUR.sub("", written)
         try:
             if line.lstrip().startswith("#") or _FOOTER.match(line):
                 continue
             if not (found := _ENTRY.match(line)):
                 if _BRIEF_ENTRY.search(line):
                     raise ValueError("its times have no year; run `last -F`")
-                if entries and _HAS_A_CLOCK.search(line):
+                if (_HAS_A_CLOCK if entries else _CUT_ENTRY).search(line):
                     raise ValueError("this is not a whole line of `last -F`")
             elif not _NOT_A_PERSON.fullmatch(found["user"]):
                 entries.append(_entry(found, zone))
@@ -85,6 +89,8 @@ def _kind(found: re.Match[str]) -> Kind:
         return "boot"
     if found["user"] == "shutdown":
         return "shutdown"
+    if where in ("", "?", "0.0.0.0"):
+        return "unplaced"
     return (
         "screen" if _SCREEN.match(where) else "terminal" if _NO_HOST.fullmatch(where) else "remote"
     )

@@ -14,7 +14,6 @@ from ownerfactor.importers.format import File, Reading, datable
 from ownerfactor.importers.last_text import Entry
 from ownerfactor.importers.spans import layer, stacked
 from ownerfactor.levels import DAY, FREE, HOUR, MINUTE, OFF, OWNER, UNKNOWN, Span
-from ownerfactor.words import count
 
 NAME = "logins"
 
@@ -38,8 +37,8 @@ def read(machine: str, files: list[File], zone: tzinfo | None) -> Iterator[Readi
         found = _spans(entries, live=files[0].live)
         spans += (span for span in found if local or span.levels != FREE)
     warnings = [] if any_local else [_NO_LOCAL_LOGIN]
-    if long := sum(span.levels == UNKNOWN and span.seconds > _LONGEST_LOGIN for span in set(spans)):
-        warnings.append(f"the time of {count(long, 'login')} of over 24 hours is unknown")
+    if any(span.levels == UNKNOWN and span.seconds > _LONGEST_LOGIN for span in spans):
+        warnings.append("the time of a login of over 24 hours is unknown")
     presence = stacked(
         *(
             layer((span[:2] for span in spans if span.levels == state), state)
@@ -113,5 +112,7 @@ def _run(entries: list[Entry], next_boot: int | None, now: int) -> Iterator[Span
         end = shutdown or login.end if login.how == "down" else in_time(login.end)
         if login.how == "still" and not next_boot:
             end = last_seen
-        is_a_visit = end is not None and end - login.start <= _LONGEST_LOGIN
+        elif login.how == "crash" and shutdown:  # wtmpdb says so of all that a shutdown ends.
+            end = shutdown
+        is_a_visit = login.kind != "unplaced" and end and end - login.start <= _LONGEST_LOGIN
         yield Span(login.start, end or last_seen, OWNER if is_a_visit else UNKNOWN)
