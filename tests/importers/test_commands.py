@@ -8,7 +8,8 @@ from pathlib import Path
 
 import pytest
 
-from ownerfactor.cli import main
+from ownerfactor.choices import Choices
+from ownerfactor.cli import import_, main
 from ownerfactor.history.reader import read_history
 from ownerfactor.importers import read_machines, system
 from ownerfactor.importers.names import machine_names
@@ -79,6 +80,12 @@ def test_from_system_goes_on_without_a_source(run_import, system_logs, hours):
     assert "logins: nothing is recorded" in said.out and "no free, owner or off time" in said.err
 
 
+def test_from_system_respects_an_opt_out(run_import, system_logs, monkeypatch, tmp_path):
+    monkeypatch.setattr(import_, "read_choices", lambda: Choices(opted_out=True))
+    assert "owner has opted out" in run_import("--from-system", status=1).err
+    assert not (tmp_path / "state").exists()
+
+
 @pytest.mark.parametrize("content", ["Dear all,\n", random.Random(1).randbytes(5000)], ids=range(2))
 def test_a_file_of_another_kind_gets_one_line_that_lists_what_is_read(run_import, save, content):
     (line,) = run_import(save("letter", content), status=1).err.splitlines()
@@ -129,14 +136,16 @@ def test_one_replay_takes_the_logs_of_many_desktops(save, capsys):
         return log(0, START) + "".join(days)
 
     files = [save(f"pc{hour}/StartLog", weeks(hour)) for hour in (8, 12)]
-    files += [save("pc8/last.txt", TEXT), save("idle/StartLog", log(0, START, 900, "x"))]
+    files += [save("pc8/last.txt", TEXT), save("unreachable/last.txt", "")]
+    files += [save(f"idle{n}/StartLog", log(0, START, 900, "x")) for n in range(7)]
     assert list(read_machines(files, timezone.utc, print)) == ["pc12", "pc8"]
     capsys.readouterr()
     assert main(["replay", *map(str, files), "--timezone=UTC", "--json"]) == 0
     said = capsys.readouterr()
     result = json.loads(said.out)
     assert result["machines"] == 2 and result["lengths"][0]["decisions"] > 0
-    assert "'idle': the StartLog never shows the owner" in said.err
+    assert "'idle4' and 2 more: the StartLog never shows the owner" in said.err
+    assert "unreachable/last.txt': empty" in said.err
 
 
 @pytest.mark.parametrize("seed", range(20))

@@ -2,14 +2,16 @@
 
 import argparse
 import sys
+import time
 from collections.abc import Iterator
 from datetime import tzinfo
 from pathlib import Path
 
+from ownerfactor.choices import read_choices
 from ownerfactor.cli.options import add_state_dir, checked, state_dir
 from ownerfactor.errors import OwnerFactorError
 from ownerfactor.history.store import merge_history
-from ownerfactor.importers import interval_file, nothing_in, presence, read_files, system
+from ownerfactor.importers import interval_file, nothing_in, presence, read_files, some_of, system
 from ownerfactor.importers.format import Reading
 from ownerfactor.importers.spans import known, stacked, with_slots
 from ownerfactor.intervals.zones import parse_zone
@@ -51,6 +53,9 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
+    is_this_machines = args.from_system or not (args.state_dir or args.dry_run)
+    if is_this_machines and (stopped := read_choices().stopped(time.time())):
+        raise OwnerFactorError(f"this machine's owner has {stopped}, so nothing is imported")
     if args.from_system:
         readings = list(_from_system(args.timezone))
     else:
@@ -97,7 +102,7 @@ def _of_one_machine(readings: list[Reading], wanted: str | None) -> list[Reading
         readings = [r for r in readings if known(r.presence) or r.slots or r.warnings] or readings
     named = [reading for reading in readings if reading.machine]
     names = sorted({reading.machine for reading in named})
-    some = ", ".join(map(repr, names[:5])) + (", ..." if len(names) > 5 else "")
+    some = some_of(names)
     # Files of different formats may well be one machine's, whatever they are called.
     if wanted is None and len(named) > len({reading.format for reading in named}):
         raise OwnerFactorError(f"the input has {len(names)} machines ({some}); add --machine NAME")

@@ -42,11 +42,17 @@ def read_machines(
 ) -> dict[str, list[Span]]:
     """Each machine's free, owner and off time: sorted, disjoint, and with neighbours joined."""
     layers: dict[str, list[list[Span]]] = defaultdict(list)
+    warned: dict[str, list[str]] = defaultdict(list)
     for reading in read_files(paths, zone):
         machine = reading.machine or reading.paths[0].absolute().parent.name
         layers[machine].append(reading.presence)
         for warning in reading.warnings:
-            warn(f"{machine!r}: {warning}")
+            warned[warning].append(machine)
+    for path in paths:
+        if path.is_file() and not path.stat().st_size and not rotated(path):
+            warned["empty, so left out"].append(str(path))
+    for warning, names in warned.items():
+        warn(f"{some_of(names)}: {warning}")
     machines = {name: known(presence(layers.pop(name))) for name in sorted(layers)}
     if not any(machines.values()):
         raise nothing_in(paths)
@@ -62,6 +68,10 @@ def presence(layers: Sequence[list[Span]]) -> list[Span]:
         return layers[0]
     running = ([s for s in layer if s.levels not in (OFF, UNKNOWN)] for layer in layers)
     return stacked(*running, *map(known, layers), *layers)
+
+
+def some_of(names: Sequence[str]) -> str:
+    return ", ".join(map(repr, names[:5])) + (f" and {len(names) - 5} more" if names[5:] else "")
 
 
 def nothing_in(paths: Sequence[Path | str]) -> OwnerFactorError:
