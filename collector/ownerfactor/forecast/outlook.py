@@ -8,6 +8,7 @@ from ownerfactor.forecast.cache import cached
 from ownerfactor.forecast.clock import PER_DAY, PER_WEEK, UtcOffset, local
 from ownerfactor.forecast.forecaster import Forecaster, chance, learning_starts
 from ownerfactor.forecast.model import VERSION, Model
+from ownerfactor.forecast.quarters import FREE, OWNER, UNKNOWN
 from ownerfactor.history.reader import History
 from ownerfactor.levels import DAY, HOUR, QUARTER, WEEK, Levels
 
@@ -49,23 +50,25 @@ def outlook(
     latest = history.latest()
     if latest is None or now - latest.end > max(QUARTER, history.step_at(latest.start)):
         return None
-    taken = quarters.is_interrupted(latest.levels)
+    taken = quarters.letter(latest.levels) not in (FREE, UNKNOWN)
     if not taken and latest.levels.free < latest.levels.unknown:
         return None
 
     midnight = now - now % DAY
     recent_level, *fit = _daily_fit(history, midnight, utc_offset, cache)
-    *today, under_way = history.rows(midnight, now - now % QUARTER + QUARTER, QUARTER)
+    rows = list(history.rows(midnight - QUARTER, now - now % QUARTER + QUARTER, QUARTER))
+    letters = quarters.letters(rows)  # from one before midnight, which may have been dozing
+    today, under_way = letters[1:-1], letters[-1]
     forecaster = Forecaster(Model.load(fit[_LOADS_KEPT:]), midnight, utc_offset)
-    forecaster.see("".join(map(quarters.letter, today)))
-    if quarters.is_interrupted(under_way):
+    forecaster.see(today)
+    if under_way not in (FREE, UNKNOWN):
         # The owner has just left. What remains of this quarter is taken to be like the next.
-        forecaster.see(quarters.letter(under_way))
+        forecaster.see(under_way)
         risks = forecaster.risks(1) + forecaster.risks(_AHEAD)
     else:
         risks = forecaster.risks(_AHEAD + 1)
 
-    used = fit[:_LOADS_KEPT] + [spare.cores_used(row) for row in (*today, under_way)]
+    used = fit[:_LOADS_KEPT] + [spare.cores_used(row) for row in rows[1:]]
     cores = _cores(history, latest.levels, now)
     return Outlook(
         risks=None if taken else risks,
@@ -84,27 +87,26 @@ def _daily_fit(
     start = learning_starts(midnight)
 
     def compute() -> list[float]:
-        letters, used = [], []
-        for row in history.rows(start, midnight, QUARTER):
-            letters.append(quarters.letter(row))
-            used.append(spare.cores_used(row))
+        past = quarters.letters(history.rows(start, midnight, QUARTER))
         forecaster = Forecaster(Model(), start, utc_offset)
-        forecaster.see(past := "".join(letters))
-        return [_recent_level(past), *used[-_LOADS_KEPT:], *forecaster.model.save()]
+        forecaster.see(past)
+        lately = history.rows(midnight - spare.DAYS * DAY, midnight, QUARTER)
+        return [_recent_level(past), *map(spare.cores_used, lately), *forecaster.model.save()]
 
     # An import or a restore changes the totals.
     totals = history.totals(start, midnight)
-    content = [round(s) for s in (totals.free, totals.owner, totals.off, totals.owner_load)]
+    seconds = totals.free, totals.owner, totals.off, totals.slots_seen, totals.owner_load
+    content = list(map(round, seconds))
     zone = [utc_offset(time) for time in range(midnight, start, -WEEK)]
     return cached(cache, (VERSION, midnight, zone, content), compute)
 
 
 def _recent_level(past: str) -> float:
     def visits(letters: str) -> int:
-        return letters.count(quarters.FREE + quarters.OWNER)
+        return letters.count(FREE + OWNER)
 
     def known(letters: str) -> int:
-        return len(letters) - letters.count(quarters.UNKNOWN)
+        return len(letters) - letters.count(UNKNOWN)
 
     week = past[-PER_WEEK:]
     usual = visits(past) * known(week) / max(1, known(past))

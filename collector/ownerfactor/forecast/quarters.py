@@ -1,5 +1,7 @@
 """History as the model sees it: a string with one letter for each quarter hour."""
 
+from collections.abc import Iterable
+
 from ownerfactor.levels import MINUTE, QUARTER, Levels
 
 FREE = "."
@@ -7,6 +9,7 @@ OWNER = "o"
 BLIP = "'"  # owner time too short for anyone to have sat down: a burst of load, most likely
 OFF = "x"
 UNKNOWN = "?"
+_DOZED = "z"  # free, and only while `letters` works
 
 # Half a second: any real visit is longer, and any rounding error is shorter.
 _TRACE = 0.5 / QUARTER
@@ -16,15 +19,28 @@ _MOSTLY = 12 * MINUTE / QUARTER - _TRACE
 
 
 def letter(levels: Levels) -> str:
-    """However briefly the owner came or the machine was off, it would have ended a job."""
+    """However briefly the owner came or the machine was off, it would have ended a job.
+
+    HTCondor's own hibernation counts as free: nobody came, and a job would have kept it awake.
+    """
+    dozed = levels.dozing > _TRACE
     if levels.owner > _BRIEFLY:
         return OWNER
-    if levels.off > _TRACE:
+    if levels.off > _TRACE and not dozed:
         return OFF
     if levels.owner > _TRACE:
         return BLIP
-    return FREE if levels.free > _MOSTLY else UNKNOWN
+    return FREE if levels.free + dozed * levels.off > _MOSTLY else UNKNOWN
 
 
-def is_interrupted(levels: Levels) -> bool:
-    return letter(levels) not in (FREE, UNKNOWN)
+def letters(rows: Iterable[Levels]) -> str:
+    """Of consecutive quarters.
+
+    A startd that is going to sleep or waking may not answer, which can hide that a quarter's off
+    time was dozing. So an off quarter beside a dozing one is not held against the machine.
+    """
+    marked = "".join(
+        _DOZED if (found := letter(row)) == FREE and row.dozing > _TRACE else found for row in rows
+    )
+    marked = marked.replace(_DOZED + OFF, _DOZED + UNKNOWN).replace(OFF + _DOZED, UNKNOWN + _DOZED)
+    return marked.replace(_DOZED, FREE)

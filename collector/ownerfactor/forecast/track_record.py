@@ -30,7 +30,7 @@ def track_record(history: History, now: int, utc_offset: UtcOffset = local) -> T
     """Judges a forecast for each half hour at which the machine was free."""
     end = now - now % _EVERY
     start = learning_starts(end - DAYS * DAY)
-    timeline = Timeline(start, "".join(map(quarters.letter, history.rows(start, end, QUARTER))))
+    timeline = Timeline(start, quarters.letters(history.rows(start, end, QUARTER)))
     outcomes = {
         at: outcome
         for at in range(start, end, _EVERY)
