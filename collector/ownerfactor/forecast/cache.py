@@ -7,20 +7,20 @@ from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 
-from ownerfactor.files import replace_file
+from ownerfactor.files import overwrite, read_working_file
 
 
 def cached(path: Path | None, key: object, compute: Callable[[], list[float]]) -> list[float]:
     if path is None:
         return compute()
     with suppress(OSError):
-        seal, _, body = path.read_bytes().partition(b"\n")
+        seal, _, body = read_working_file(path).partition(b"\n")
         if seal == _seal(key, body):
             return array("d", body).tolist()
     numbers = compute()
     body = array("d", numbers).tobytes()
     with suppress(OSError):
-        replace_file(path, _seal(key, body) + b"\n" + body)
+        overwrite(path, _seal(key, body) + b"\n" + body)
     return numbers
 
 
