@@ -1,11 +1,14 @@
 """`ownerfactor report`"""
 
 import argparse
+import os
 import socket
+import time
 from pathlib import Path
 
 from ownerfactor.cli.options import add_state_dir, checked, state_dir
 from ownerfactor.files import write_atomically
+from ownerfactor.intervals.zones import parse_zone
 from ownerfactor.report.machine import describe
 from ownerfactor.report.pages import machine_page
 from ownerfactor.report.window import parse_moment
@@ -18,7 +21,6 @@ def configure(parser: argparse.ArgumentParser) -> None:
     )
     parser.add_argument(
         "--at",
-        type=checked(parse_moment),
         metavar="TIME",
         help="report as of this time, in Unix seconds or ISO 8601 "
         "(default: now, or the last record if that is over a week old)",
@@ -26,10 +28,25 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--title", metavar="TEXT", help="what to call this machine (default: its host name)"
     )
+    parser.add_argument(
+        "--timezone",
+        type=checked(parse_zone),
+        metavar="ZONE",
+        help="where the owner lives, such as America/Los_Angeles (default: this machine's zone)",
+    )
     add_state_dir(parser)
+    parser.set_defaults(refuse=parser.error)
 
 
 def run(args: argparse.Namespace) -> int:
+    if args.timezone:
+        # rrdgraph and the forecast both go by the process's zone.
+        os.environ["TZ"] = args.timezone.key
+        time.tzset()
+    try:
+        at = None if args.at is None else parse_moment(args.at)  # in that zone
+    except ValueError as wanted:
+        args.refuse(f"argument --at: {args.at!r} is not {wanted}")
     name = one_line(args.title or socket.gethostname())
-    write_atomically(args.output, machine_page(name, describe(state_dir(args), args.at)).encode())
+    write_atomically(args.output, machine_page(name, describe(state_dir(args), at)).encode())
     return 0

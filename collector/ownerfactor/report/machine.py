@@ -12,7 +12,7 @@ from ownerfactor.forecast.outlook import Outlook, outlook
 from ownerfactor.forecast.track_record import TrackRecord, track_record
 from ownerfactor.history.draw import Extract
 from ownerfactor.history.reader import History, read_history
-from ownerfactor.levels import DAY, HOUR, WEEK
+from ownerfactor.levels import DAY, HOUR, QUARTER, WEEK, Levels
 from ownerfactor.report import graphs
 from ownerfactor.report.picture import Look, Picture
 from ownerfactor.report.week import Week
@@ -34,6 +34,8 @@ class Figure(NamedTuple):
 
 class Past(NamedTuple):
     week: Week
+    last_7_days: Levels  # in seconds
+    last_30_days: Levels
     outlook: Outlook | None
     track_record: TrackRecord
     figures: dict[str, list[Figure]]  # by the name of the range
@@ -41,28 +43,43 @@ class Past(NamedTuple):
 
 class Machine(NamedTuple):
     at: int
+    current: bool  # `at` is now
     stopped: bool  # recording ended long ago, so `at` is the last record and not now
     ad: dict[str, Plain]
     past: Past | None
+    off: Window | None  # the time off in which the record ends, if it does
+    off_now: bool  # and that reaches `at`
 
 
 def describe(state_dir: Path, at: int | None) -> Machine:
     now = int(time.time())
-    past, stopped = None, False
+    past, off, stopped, off_now = None, None, False, False
     try:
         with read_history(state_dir) as history:
             if stopped := at is None and now - history.end > WEEK:
                 at = history.last_sample_time() or history.end
-            past = _past(history.until(at) if at else history, at or now)
+            known = history.until(at) if at else history
+            past = _past(known, at or now)
+            off = _final_time_off(history if stopped else known)
+            slack = max(QUARTER, known.step_at(known.end))
+            off_now = bool(off) and not stopped and (at or now) - known.end <= slack
     except NoHistory:
         pass
-    return Machine(at or now, stopped, plain(assess(state_dir, at)), past)
+    return Machine(at or now, at is None, stopped, plain(assess(state_dir, at)), past, off, off_now)
+
+
+def _final_time_off(history: History) -> Window | None:
+    latest = history.latest()
+    if latest is None or latest.levels.off < 0.5:
+        return None
+    return Window(min(history.last_sample_time() or latest.start, latest.start), latest.end)
 
 
 def _past(history: History, now: int) -> Past:
     figures = {name: _figures(history, Window(now - n, now)) for name, n in RANGES.items()}
     forecast = outlook(history, max(now, history.end))
-    return Past(Week(history, now), forecast, track_record(history, now), figures)
+    week, month = (history.totals(now - days * DAY, now) for days in (7, 30))
+    return Past(Week(history, now), week, month, forecast, track_record(history, now), figures)
 
 
 def _figures(history: History, window: Window) -> list[Figure]:

@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from ownerfactor.levels import DAY
-from ownerfactor.report.week import HOURS, Week, hour_name
+from ownerfactor.report.week import HOURS, Week, as_shown, hour_name
 from ownerfactor.words import count, duration, listed, percent
 
 # By the free share of known time. Unlike OwnerFactor, this counts time off against a machine.
@@ -26,13 +26,18 @@ def verdict(week: Week) -> Verdict:
             f"In the {duration(week.known_seconds)} recorded so far, this machine was free for "
             f"{percent(overall.free)} of the time. It takes a week to see when it suits jobs.",
         )
-    grade = next(word for least, word in _GRADES if overall.free >= least)
+    grade = next(word for least, word in _GRADES if as_shown(overall.free) >= least)
     parts = week.free_by_part()
     best = [name for name, free in parts.items() if free > max(parts.values()) - _NEARLY_AS_GOOD]
     when = "at any hour" if len(best) == len(parts) else f"best {listed(best)}"
     when = when.replace("on weeknights and at weekends", "outside working hours")
     by_part = listed([f"{percent(free)} {name}" for name, free in parts.items()])
     sentences = [f"This machine is free for {percent(overall.free)} of the time: {by_part}."]
+    if (dozing := week.dozing_seconds / week.known_seconds) >= 0.05:
+        sentences += [
+            f"That includes the {percent(dozing)} of the time in which HTCondor had put it to "
+            "sleep for lack of jobs."
+        ]
     if overall.off >= 0.05:
         sentences += [f"It is off for {percent(overall.off)} of the time."]
     stretch = week.longest_free_stretch()

@@ -22,7 +22,7 @@ _PARTS = {
 
 
 class Shares(NamedTuple):
-    """Of the time that is known."""
+    """Of the time that is known. Dozing counts as free: a job would have kept the machine awake."""
 
     free: float
     owner: float
@@ -32,13 +32,18 @@ class Shares(NamedTuple):
 class Week:
     def __init__(self, history: History, now: int) -> None:
         self._seconds = [[0.0, 0.0, 0.0] for _ in HOURS]
+        self.dozing_seconds = 0.0
         end = now - now % QUARTER + QUARTER
         start = end - WEEKS * WEEK
         rows = zip(range(start, end, QUARTER), history.rows(start, end, QUARTER), strict=True)
         for row_start, levels in rows:
             seconds = self._seconds[hour_of_week(row_start)]
-            for state, share in enumerate((levels.free, levels.owner, levels.off)):
+            dozing = levels.dozing
+            for state, share in enumerate(
+                (levels.free + dozing, levels.owner, levels.off - dozing)
+            ):
                 seconds[state] += share * QUARTER
+            self.dozing_seconds += dozing * QUARTER
         self.known_seconds = sum(map(sum, self._seconds))
 
     def shares(self, hours: Iterable[int] = HOURS) -> Shares | None:
@@ -56,11 +61,16 @@ class Week:
 
         def reliable(hour: int) -> bool:
             shares = self.shares([hour % len(HOURS)])
-            return shares is not None and shares.free >= RELIABLY_FREE
+            return shares is not None and as_shown(shares.free) >= RELIABLY_FREE
 
         runs = (list(run) for free, run in groupby(range(2 * len(HOURS)), reliable) if free)
         longest = max(runs, key=len, default=[])[: len(HOURS)]
         return range(longest[0], longest[-1] + 1) if longest else range(0)
+
+
+def as_shown(share: float) -> float:
+    """To a whole percent, so that a colour or a grade agrees with the figure beside it."""
+    return round(100 * share) / 100
 
 
 def hour_of_week(unix_time: int) -> int:
