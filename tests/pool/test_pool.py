@@ -108,6 +108,33 @@ def test_machines_that_need_attention_are_named_by_cause():
     ]
 
 
+def test_an_owners_choice_is_named_and_is_no_fault():
+    unrecorded = {"owner_factor": 0.0, "chance": 0.0, "owner_visible": 0}
+    lines = table(
+        slot("a", status="paused", **unrecorded),
+        slot("b", status="opted out", **unrecorded),
+        slot("c", status="ok", owner_factor=0.9, chance=0.5, kept_free=1, idle_cpus=0),
+    )
+    notes = [line.partition(" (") for line in lines[1 : lines.index("")]]
+    assert [note[0] for note in notes] == ["Opted out: b", "Paused: a", "Kept free: c"]
+    assert all(note[2].endswith("no fault)") for note in notes)
+    assert [line.split()[2] for line in lines[-3:]] == ["0.90", "-", "-"]
+
+
+def test_keeping_a_machine_free_hides_no_fault():
+    (machine,) = rank_machines([slot("a", status="stale", owner_factor=0.9, kept_free=1)], NOW)
+    assert (machine.trouble, machine.owner_choice) == ("stopped", "kept free")
+
+
+def test_a_private_machine_counts_by_its_chance_and_its_fixed_score_is_not_shown():
+    lines = table(slot("a", status="ok", owner_factor=0.5, chance=0.8, private=1))
+    assert lines[:2] == [
+        "cm: 4 of 4 cores idle, 3.2 expected to stay free for 4 h.",
+        "Private: 1 machine (only coarse chances are advertised)",
+    ]
+    assert lines[-1].split()[:4] == ["a", "0.80", "-", "-"]
+
+
 def test_an_empty_pool_says_so():
     assert table() == ["cm has no machines."]
 

@@ -1,6 +1,8 @@
 import os
+import re
 import shutil
 import time
+from datetime import datetime
 from zoneinfo import ZoneInfo
 
 import pytest
@@ -10,10 +12,12 @@ from ownerfactor.attributes.assess import assess
 from ownerfactor.condor.classad import plain
 from ownerfactor.condor.collector import SlotAd
 from ownerfactor.history.store import fill_history
-from ownerfactor.levels import DAY, FREE, HOUR, OFF, OWNER, Span
+from ownerfactor.levels import DAY, DOZING, FREE, HOUR, OFF, OWNER, QUARTER, Span
 from ownerfactor.pool.compare import rank_machines, summarise
+from ownerfactor.pool.results import Comparison, Pool
 from ownerfactor.replay.run import replay
-from ownerfactor.report.pages import pool_page, replay_page
+from ownerfactor.report.machine import describe
+from ownerfactor.report.pages import machine_page, pool_page, replay_page
 from tests.synthetic import office_desktop
 
 T = 1_700_006_400  # a Wednesday, 00:00 UTC
@@ -27,6 +31,18 @@ OFFLINE = [
     "--no-first-run",
 ]
 
+A4_WIDTH, A4_HEIGHT = 703, 1016  # in pixels, within the margins of print.css
+# What is cut off at the side, by the window or by a box that scrolls.
+CLIPPED = """[...document.querySelectorAll("html, .scroll, .listing tr > *")]
+    .filter(box => box.scrollWidth > box.clientWidth + 1).map(box => box.innerText.slice(0, 40))"""
+# Charts that a new sheet could cut in two, and figures that paper would not show.
+UNPRINTABLE = f"""[...document.querySelectorAll("figure, .chances, .heat, .calibration, td")]
+    .filter(part => {{
+        let box = part;
+        while (box && getComputedStyle(box).breakInside !== "avoid") box = box.parentElement;
+        return !box || box.offsetHeight > {A4_HEIGHT} || !part.checkVisibility();
+    }}).map(part => part.outerHTML.slice(0, 60))"""
+
 
 @pytest.fixture(scope="module")
 def browser():
@@ -38,7 +54,7 @@ def browser():
 
 @pytest.fixture
 def visit(browser, tmp_path):
-    """Open a page, and check what must hold for all of them, in each tab and at each width."""
+    """Open a page, and check what must hold for all of them, in each tab, width and on paper."""
     page = browser.new_page()
     requests, complaints = [], []
     page.on("request", lambda request: requests.append(request.url))
@@ -53,11 +69,16 @@ def visit(browser, tmp_path):
             for tab in [None, *page.locator(".tabs > label").all()]:
                 if tab:
                     tab.dispatch_event("click")
-                assert page.evaluate("document.documentElement.scrollWidth") <= width
+                assert page.evaluate(CLIPPED) == []
+        page.emulate_media(media="print")
+        page.set_viewport_size({"width": A4_WIDTH, "height": A4_HEIGHT})
+        assert page.evaluate(CLIPPED) + page.evaluate(UNPRINTABLE) == []
+        page.emulate_media(media="screen")
+        page.set_viewport_size({"width": 1200, "height": 800})
         page.reload()
         assert {url for url in requests if not url.startswith("data:")} == {path.as_uri()}
         assert complaints == []
-        assert page.locator("script").count() == 0
+        assert page.locator("script").count() == page.locator("script:last-child").count() <= 1
         assert page.evaluate("[...document.images].every(image => image.naturalWidth > 300)")
         assert not {"None", "nan", "nan%"} & set(page.text_content("body").split())
         return page
@@ -102,6 +123,67 @@ def test_an_hour_of_data_claims_little(report, tmp_path):
     assert "No forecast can be judged" in page.inner_text("#track-record")
 
 
+def test_a_young_machine_says_how_little_it_has_seen(report, tmp_path):
+    now = int(time.time())
+    measured = FREE._replace(load_seen=1, owner_load=1.95, cores=8)
+    fill_history(tmp_path / "s", [Span(now - HOUR, now - 60, FREE), Span(now - 60, now, measured)])
+    tiles = report(tmp_path / "s").locator(".tiles > div").all_inner_texts()
+    assert ["still learning" in tile for tile in tiles] == [True, True, True, False]
+    assert "if started now" in tiles[1]
+    assert "from 1 minute measured" in tiles[2]
+    assert "1 hour" in tiles[3]
+
+
+def test_the_owners_zone_decides_what_working_hours_are(report, local_zone, tmp_path):
+    california = ZoneInfo("America/Los_Angeles")
+    hours = {t: datetime.fromtimestamp(t, california) for t in range(T - 9 * DAY, T, HOUR)}
+    at_work = {t for t, local in hours.items() if local.weekday() < 5 and 8 <= local.hour < 18}
+    fill_history(
+        tmp_path / "s", [Span(t, t + HOUR, OWNER if t in at_work else FREE) for t in hours]
+    )
+    assert "give --timezone" in report(tmp_path / "s").inner_text("#week")
+    page = report(tmp_path / "s", "--timezone", california, "--at", "2023-11-14T09:00")
+    assert page.inner_text("h1").endswith("best outside working hours")
+    assert "Tue 14 Nov 2023, 09:00 PST" in page.inner_text(".byline")
+
+
+def test_a_history_that_ends_in_off_time_says_that_it_is_off(report, tmp_path):
+    now = int(time.time()) // QUARTER * QUARTER
+    fill_history(tmp_path / "s", [Span(now - DAY, now - HOUR, FREE), Span(now - HOUR, now, OFF)])
+    page = report(tmp_path / "s", "--at", now)
+    assert time.strftime("off since %a %d %b %Y, %H:%M", time.gmtime(now - HOUR)) in (
+        page.inner_text(".notice")
+    )
+    assert "The machine is off" in page.inner_text("#forecast")
+    assert "unknown" not in page.inner_text("#forecast")
+
+
+def test_a_cell_has_the_colour_of_the_figure_that_it_shows(report, tmp_path):
+    spans = [Span(T, T + 375, OWNER), Span(T + 375, T + HOUR, FREE)]  # 89.6% free
+    spans += [Span(T + HOUR, T + HOUR + 735, OWNER), Span(T + HOUR + 735, T + 2 * HOUR, FREE)]
+    fill_history(tmp_path / "s", spans)
+    cells = report(tmp_path / "s").locator(".heat td[class^=level]").all()
+    assert [(cell.get_attribute("class"), cell.inner_text()) for cell in cells] == [
+        ("level0", ""),
+        ("level1", "80"),
+    ]
+
+
+def test_htcondors_own_hibernation_does_not_count_against_a_machine(report, tmp_path):
+    fill_history(
+        tmp_path / "s", [Span(T - 8 * DAY, T - 4 * DAY, DOZING), Span(T - 4 * DAY, T, FREE)]
+    )
+    page = report(tmp_path / "s")
+    assert page.inner_text("h1") == "Excellent for jobs, at any hour"
+    assert "50% of the time in which HTCondor had put it to sleep" in page.inner_text(".lead")
+
+
+def test_an_owner_gets_plain_lines_in_place_of_the_ad(visit, tmp_path):
+    page = visit(machine_page("pc", describe(tmp_path, None), {"What is held": [HOSTILE]}))
+    assert page.locator(".for-owner li").all_inner_texts() == [HOSTILE]
+    assert page.locator("#ad").count() == 0
+
+
 def test_with_no_data_the_page_says_how_to_start(report, tmp_path):
     page = report(tmp_path / "nothing <here>")
     assert page.inner_text("h1") == "No history yet"
@@ -130,30 +212,52 @@ def test_the_replay_page_shows_the_results_figures(visit):
 
     machines = {f"pc{n}": presence(office_desktop(5, T, seed=n, step=900)) for n in range(3)}
     result, _ = replay(machines, ZoneInfo("UTC"))
-    page = visit(replay_page(result))
+    page = visit(replay_page(result := result.as_json()))
     for length in result["lengths"][:2]:
         page.click(f"#evictions label:text-is('{length['hours']} h')")
         shown = page.locator("#evictions .bar b:visible").all_inner_texts()
         assert shown == [f"{policy['percent']:.1f}%" for policy in length["evictions"].values()]
 
 
+BLANK = SlotAd("", *[None] * (len(SlotAd._fields) - 1))
+SOUND = BLANK._replace(status="ok", cpus=8, idle_cpus=4, idle_memory_mib=8192, owner_factor=0.83)
+SOUND = SOUND._replace(owner_present=0, load=12.5, heard=T - 30, sample_lag=20, update_interval=300)
+
+
+def pool_of(name, ads):
+    machines = rank_machines(ads, T)
+    return Pool(name, None, summarise(machines), machines)
+
+
 def pool(name, count):
-    blank = SlotAd("", *[None] * (len(SlotAd._fields) - 1))
-    known = blank._replace(status="ok", cpus=8, idle_cpus=4, idle_memory_mib=8192, heard=T - 30)
-    ads = [known._replace(machine=f"pc{n}", chance=(n + 1) / (count + 1)) for n in range(count)]
-    machines = rank_machines([*ads, blank._replace(machine=HOSTILE, status=HOSTILE)], T)
-    return {"name": name, "error": None, "summary": summarise(machines), "machines": machines}
+    ads = [SOUND._replace(machine=f"pc{n}", chance=(n + 1) / (count + 1)) for n in range(count)]
+    return pool_of(name, [*ads, BLANK._replace(machine=HOSTILE, status=HOSTILE)])
 
 
-SILENT = {"name": "down", "error": HOSTILE, "summary": None, "machines": []}
-EMPTY = {"name": "empty", "error": None, "summary": summarise([]), "machines": []}
+def campus():
+    """300 machines, among which those with something to say are scattered."""
+    odd = {n: {"status": "stale", "chance": None, "sample_lag": 3 * DAY} for n in range(7, 300, 25)}
+    odd |= {40: {"heard": T - DAY}, 41: {"status": "error", "owner_visible": 0, "chance": None}}
+    odd |= {42: {"status": None, "owner_factor": None, "chance": None}}
+    odd |= {50: {"status": "paused", "chance": 0}, 51: {"status": "opted out", "chance": 0}}
+    ads = [
+        SOUND._replace(machine=f"desk{n}.physics.example.org", chance=n * 37 % 100 / 100)._replace(
+            **odd.get(n, {})
+        )
+        for n in range(300)
+    ]
+    return pool_page(Comparison(T, 4.0, [pool_of("cm.example.org", ads)]))
+
+
+SILENT = Pool("down", HOSTILE, None, [])
+EMPTY = pool_of("empty", [])
 
 
 @pytest.mark.parametrize(
     ("pools", "headline", "rows"),
     [
         ([pool("lab", 9)], "About 18 cores should stay free for 4 hours", 10),
-        ([pool("big", 999)], "About 1,998 cores should stay free for 4 hours", 500),
+        ([pool("big", 999)], "About 1,998 cores should stay free for 4 hours", 1000),
         ([pool(HOSTILE, 3), pool("b", 1), EMPTY, SILENT], f"Best for 4 hours: {HOSTILE}", 9),
         ([pool("plain", 0)], "0 cores idle, with no forecast", 1),
         ([EMPTY], "There are no machines", 0),
@@ -162,7 +266,42 @@ EMPTY = {"name": "empty", "error": None, "summary": summarise([]), "machines": [
     ids=["one", "large", "several", "no forecast", "empty", "silent"],
 )
 def test_the_pool_page_opens_with_its_answer(visit, pools, headline, rows):
-    page = visit(pool_page({"time": T, "hours": 4.0, "pools": pools}))
+    page = visit(pool_page(Comparison(T, 4.0, pools)))
     assert page.inner_text("h1") == headline
     assert page.locator("tbody tr").count() == rows
     assert page.locator(".notice").count() == pools.count(SILENT)
+    assert "swap" not in page.inner_text("body")
+
+
+def test_machines_that_need_attention_come_first_and_an_owners_choice_is_no_fault(visit):
+    page = visit(campus())
+    assert "15 machines need attention" in page.inner_text(".lead")
+    causes = page.locator("#attention h3").all_inner_texts()
+    assert causes == ["1 late", "12 stopped", "1 blind", "1 not installed"]
+    assert page.locator("#attention h3").nth(1).bounding_box()["y"] < 800
+    assert page.inner_text("#attention li") == "desk40.physics.example.org for 24 h"
+    assert page.locator("#choices h3").all_inner_texts() == ["1 opted out", "1 paused"]
+    assert page.inner_text("tr:has-text('desk40.') td") == "late"
+
+
+def test_machines_can_be_sorted_and_filtered_under_headings_that_stay_in_view(visit):
+    page = visit(campus())
+
+    def shown(column):
+        cells = page.locator(f".machines tbody tr:not([hidden]) > :nth-child({column})")
+        return cells.all_inner_texts()
+
+    page.click("button:text-is('Machine')")
+    assert [int(re.search(r"\d+", name)[0]) for name in shown(1)] == list(range(300))
+    page.click("button:text-is('Status')")
+    assert shown(2)[:3] == ["late", "stopped", "stopped"]
+    for first in ("99%", "0%"):
+        page.click("button:text-is('Chance')")
+        assert (shown(3)[0], shown(3)[-1]) == (first, "\N{EN DASH}")
+    for width in (1200, 390):
+        page.set_viewport_size({"width": width, "height": 800})
+        page.locator(".machines tbody tr").nth(150).scroll_into_view_if_needed()
+        assert page.locator(".machines thead").bounding_box()["y"] == pytest.approx(0, abs=1)
+    page.fill("input", "Stopped desk1")
+    assert shown(2) == ["stopped"] * 4
+    assert page.inner_text("output") == "4 of 300 machines"

@@ -39,6 +39,12 @@ def configure(parser: argparse.ArgumentParser) -> None:
     )
     parser.add_argument("--json", action="store_true", help="print JSON in place of the table")
     parser.add_argument("--html", type=Path, metavar="FILE", help="also write a page")
+    parser.add_argument(
+        "--prometheus",
+        type=Path,
+        metavar="FILE",
+        help="also write the pools' health, for node_exporter's textfile collector",
+    )
 
 
 def run(args: argparse.Namespace) -> int:
@@ -54,7 +60,11 @@ def run(args: argparse.Namespace) -> int:
     if args.html:
         from ownerfactor.report.pages import pool_page
 
-        write_atomically(args.html, pool_page(result.as_json()).encode())
+        write_atomically(args.html, pool_page(result).encode())
+    if args.prometheus:
+        from ownerfactor.report.pool_metrics import pool_textfile
+
+        write_atomically(args.prometheus, pool_textfile(result).encode(), mode=0o644)
     return int(len(silent) == len(result.pools))
 
 

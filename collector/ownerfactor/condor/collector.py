@@ -24,6 +24,7 @@ class SlotAd(NamedTuple):
 
     machine: str
     status: str | None
+    version: str | None
     cpus: float | None
     idle_cpus: float | None
     idle_memory_mib: float | None
@@ -38,6 +39,8 @@ class SlotAd(NamedTuple):
     sample_lag: float | None  # how old the last sample was then, by the machine's clock
     update_interval: float | None
     hibernating: float | None  # 1 or 0
+    kept_free: float | None  # 1 or 0
+    private: float | None  # 1 or 0
 
 
 def slot_columns(hours: float) -> tuple[str, ...]:
@@ -45,6 +48,7 @@ def slot_columns(hours: float) -> tuple[str, ...]:
     return (
         "Machine ?: Name",
         "OwnerFactorStatus",
+        "OwnerFactorVersion",
         "TotalSlotCpus ?: Cpus",
         f"ifThenElse({_TAKES_JOBS} && Memory > 0, min({{Cpus, {_STILL_LENT} ?: Cpus}}), 0)",
         "Memory",
@@ -62,6 +66,8 @@ def slot_columns(hours: float) -> tuple[str, ...]:
         "MyCurrentTime - OwnerSampleTime",
         "OwnerUpdateInterval",
         "int(Offline)",
+        "int(OwnerKeepFree)",
+        "int(OwnerFactorPrivate)",
     )
 
 
@@ -70,8 +76,8 @@ def query_pool(pool: str | None, hours: float, timeout: float) -> list[SlotAd]:
     where = ["-pool", pool] if pool else []
     rows = evaluate(slot_columns(hours), [*where, "-constraint", _EACH_CORE_ONCE], timeout)
     return [
-        SlotAd(machine, None if status == "undefined" else status, *map(number, numbers))
-        for machine, status, *numbers in rows
+        SlotAd(machine, _text(status), _text(version), *map(number, numbers))
+        for machine, status, version, *numbers in rows
     ]
 
 
@@ -92,6 +98,10 @@ def evaluate(
         raise type(error)(re.sub(" (Error: Couldn't|Extra Info:).*", "", str(error))) from None
     *cells, _ = reply.split(separator)
     return zip(*(cells[start :: len(columns)] for start in range(len(columns))), strict=True)
+
+
+def _text(cell: str) -> str | None:
+    return None if cell == "undefined" else cell
 
 
 def number(text: str) -> float | None:

@@ -8,7 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 from ownerfactor.attributes.long_term import NEUTRAL
 from ownerfactor.condor.collector import SlotAd, own_pool, query_pool
 from ownerfactor.errors import ProgramError, ProgramMissing
-from ownerfactor.pool.results import Comparison, Pool, PoolMachine, Summary
+from ownerfactor.pool.results import KEPT_FREE, UNRECORDED, Comparison, Pool, PoolMachine, Summary
 
 # A busy startd or collector can be this much behind with nothing wrong.
 _LATE_SECONDS = 60
@@ -72,12 +72,17 @@ def _machine(slots: list[SlotAd], now: int) -> PoolMachine:
     heard, interval, lag = _whole(ad.heard), _whole(ad.update_interval), _whole(ad.sample_lag)
     heard = heard and min(heard, now)  # The collector's clock may be ahead of ours.
     due = heard + interval if heard and interval else None
+    unrecorded = ad.status in UNRECORDED
     return PoolMachine(
         name=ad.machine,
         status=ad.status,
         trouble=_trouble(ad, overdue=now - due if due else 0),
+        owner_choice=ad.status if unrecorded else KEPT_FREE if ad.kept_free else None,
+        private=bool(ad.private),
+        version=ad.version,
         chance=chance,
-        owner_factor=_share(ad.owner_factor),
+        # Such a machine advertises a fixed score, which says nothing about its owner.
+        owner_factor=None if unrecorded or ad.private else _share(ad.owner_factor),
         owner_present=None if ad.owner_present is None else bool(ad.owner_present),
         cpus=sum(_whole(slot.cpus) or 0 for slot in slots),
         idle_cpus=idle_cpus,
@@ -95,6 +100,8 @@ def _machine(slots: list[SlotAd], now: int) -> PoolMachine:
 def _trouble(ad: SlotAd, overdue: int) -> str | None:
     if overdue > _LATE_SECONDS and not ad.hibernating:
         return "late"
+    if ad.status in UNRECORDED:
+        return None
     if ad.status == "stale":
         return "stopped"
     if ad.owner_visible == 0:

@@ -11,11 +11,22 @@ TROUBLES = {
     "not installed": "it advertises no OwnerFactor; run `sudo ownerfactor setup execute` there",
 }
 
+# What an owner can choose with `ownerfactor mine`. None of it is a fault.
+UNRECORDED = {
+    "opted out": "its owner has chosen not to be recorded, so it ranks last; this is no fault",
+    "paused": "its owner has paused the recording, so it ranks last; this is no fault",
+}
+KEPT_FREE = "kept free"
+CHOICES = UNRECORDED | {KEPT_FREE: "its owner has asked for no jobs for a while; this is no fault"}
+
 
 class PoolMachine(NamedTuple):
     name: str
     status: str | None
     trouble: str | None  # one of TROUBLES
+    owner_choice: str | None  # one of CHOICES
+    private: bool
+    version: str | None
     chance: float | None
     owner_factor: float | None
     owner_present: bool | None
@@ -56,6 +67,11 @@ class Pool(NamedTuple):
         """The machines that need attention, by cause."""
         groups = {cause: [m for m in self.machines if m.trouble == cause] for cause in TROUBLES}
         return {cause: machines for cause, machines in groups.items() if machines}
+
+    def held_back(self) -> dict[str, list[PoolMachine]]:
+        """The machines whose owners have made a choice, by that choice."""
+        groups = {name: [m for m in self.machines if m.owner_choice == name] for name in CHOICES}
+        return {choice: machines for choice, machines in groups.items() if machines}
 
     def as_json(self) -> dict[str, Any]:
         return self._asdict() | {

@@ -2,8 +2,8 @@
 
 from collections.abc import Collection, Iterator, Sequence
 
-from ownerfactor.pool.results import TROUBLES, Comparison, Pool, Summary
-from ownerfactor.words import brief, printable
+from ownerfactor.pool.results import CHOICES, TROUBLES, Comparison, Pool, Summary
+from ownerfactor.words import brief, count, printable
 
 _UNKNOWN = "-"
 _WIDEST_NAME = 48
@@ -45,6 +45,10 @@ def _one_pool(pool: Pool, summary: Summary, hours: float, now: int) -> Iterator[
             f"{summary.machines} machines (idle cores: {summary.unknown_cpus})."
         )
     yield from (line[0].upper() + line[1:] for line in trouble_lines(pool))
+    for choice, machines in pool.held_back().items():
+        yield f"{choice.capitalize()}: {some_of([m.name for m in machines])} ({CHOICES[choice]})"
+    if private := sum(machine.private for machine in pool.machines):
+        yield f"Private: {count(private, 'machine')} (only coarse chances are advertised)"
     yield ""
     yield from _aligned(
         (
@@ -70,7 +74,9 @@ def _one_pool(pool: Pool, summary: Summary, hours: float, now: int) -> Iterator[
                 _size(machine.free_memory_mib),
                 _age(machine.sample_time or machine.update_time, now),
                 _due(machine.next_update_time, now),
-                machine.trouble or _clipped(machine.status or _UNKNOWN, len("learning")),
+                machine.trouble
+                or machine.owner_choice
+                or _clipped(machine.status or _UNKNOWN, len("learning")),
             )
             for machine in pool.machines
         ],

@@ -1,6 +1,9 @@
-"""Self-contained HTML pages. They hold no script and fetch nothing."""
+"""Self-contained HTML pages. They fetch nothing, and can be read with scripts off."""
 
+from base64 import b64encode
+from collections.abc import Mapping, Sequence
 from datetime import datetime
+from hashlib import sha256
 from pathlib import Path
 from typing import Any
 from zoneinfo import ZoneInfo
@@ -8,20 +11,29 @@ from zoneinfo import ZoneInfo
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from ownerfactor import words
+from ownerfactor.attributes.assess import LEARNING_DAYS
 from ownerfactor.attributes.catalog import ATTRIBUTES
 from ownerfactor.condor.classad import literal
+from ownerfactor.pool.results import CHOICES, TROUBLES, Comparison
 from ownerfactor.report import palette, week
 from ownerfactor.report.machine import Machine
 from ownerfactor.report.verdict import verdict
 
+_FOLDER = Path(__file__).parent
 
-def machine_page(name: str, machine: Machine) -> str:
-    return _render(
+
+def machine_page(
+    name: str, machine: Machine, for_owner: Mapping[str, Sequence[str]] | None = None
+) -> str:
+    """`for_owner` has headings and their lines, to show in place of the table of attributes."""
+    return render(
         "machine.html",
         name=name,
+        for_owner=for_owner or {},
         **machine._asdict(),
         verdict=verdict(machine.past.week) if machine.past else None,
         attributes=ATTRIBUTES,
+        learning_days=LEARNING_DAYS,
         literal=literal,
         calendar=week,
     )
@@ -31,17 +43,21 @@ def replay_page(result: dict[str, Any]) -> str:
     """`result` is what `replay --json` prints."""
     zone = ZoneInfo(result["timezone"])
     start, end = (datetime.fromtimestamp(result[edge], zone).date() for edge in ("start", "end"))
-    return _render("replay.html", result=result, start=start, end=end)
+    return render("replay.html", result=result, start=start, end=end)
 
 
-def pool_page(result: dict[str, Any]) -> str:
-    """`result` is what `pool --json` prints."""
-    return _render("pool.html", result=result)
+def pool_page(result: Comparison) -> str:
+    script = (_FOLDER / "pool.js").read_text(encoding="utf-8")
+    # The page may run this one script, so that nothing in a machine's ad ever could.
+    digest = b64encode(sha256(script.encode()).digest()).decode()
+    return render(
+        "pool.html", result=result, troubles=TROUBLES, choices=CHOICES, script=script, digest=digest
+    )
 
 
-def _render(template: str, **values: object) -> str:
+def render(template: str, **values: object) -> str:
     environment = Environment(
-        loader=FileSystemLoader(Path(__file__).parent),
+        loader=FileSystemLoader(_FOLDER),
         autoescape=True,
         undefined=StrictUndefined,
         trim_blocks=True,
