@@ -71,7 +71,7 @@ def _judge(ranks: Ranks, set_by_site: dict[str, str]) -> Finding:
             return Finding(
                 "warn",
                 f"{_AFTER} does not prefer seldom-used machines, so only a job's own Rank does",
-                fix(_AFTER, f"make ({RANK.default}) its largest term"),
+                fix(_AFTER, f"make ($({RANK.knob})) its largest term"),
             )
     if not ranks.depth_first:
         return Finding(

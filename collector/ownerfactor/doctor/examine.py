@@ -14,6 +14,7 @@ from ownerfactor.doctor import (
     checks_machines,
     checks_pool,
     checks_sampler,
+    checks_submit,
 )
 from ownerfactor.doctor.checks import Finding, Host
 from ownerfactor.errors import OwnerFactorError, ProgramError
@@ -61,6 +62,7 @@ CHECKS: dict[str, tuple[Check, Callable[[Host], str | None]]] = {
     "collector-ad": (checks_cron.collector_ad, _needs_startd),
     "machine-rank": (checks_config.machine_rank, _needs_startd),
     "negotiator": (checks_pool.negotiator, _needs_condor),
+    "job-lengths": (checks_submit.job_lengths, checks_submit.needs_setup_submit),
     "machines": (checks_machines.machines, _needs_manager),
 }
 

@@ -2,5 +2,6 @@
 
 from ownerfactor.install.execute import EXECUTE
 from ownerfactor.install.manager import MANAGER
+from ownerfactor.install.submit import SUBMIT
 
-ROLES = {role.name: role for role in (EXECUTE, MANAGER)}
+ROLES = {role.name: role for role in (EXECUTE, MANAGER, SUBMIT)}

@@ -7,6 +7,7 @@ from ownerfactor.condor.knobs import read_knobs
 from ownerfactor.condor.origins import read_origins
 from ownerfactor.install import dropins
 from ownerfactor.install.role import Changes, Plan, Role, install_dropin, remove_dropin
+from ownerfactor.lengths import ranking
 from ownerfactor.settings import Setting
 
 # Read first, so that the site's own ranks win.
@@ -14,7 +15,7 @@ MANAGER_FILE = "00-ownerfactor-manager.conf"
 NEGOTIATOR_KNOBS = ("NEGOTIATOR_PRE_JOB_RANK", "NEGOTIATOR_POST_JOB_RANK", "NEGOTIATOR_DEPTH_FIRST")
 RANK = Setting(
     "OWNERFACTOR_RANK",
-    "MY.OwnerFreeChance ?: MY.OwnerFactor ?: 0.5",
+    "$(OwnerChanceOrScore) * $(OwnerSparing)",
     str,
     "On the central manager: what orders the machines that a job's own Rank finds equal.",
 )
@@ -53,7 +54,7 @@ def _text(left_to_site: Collection[str]) -> str:
         for line in dropins.shipped("manager.conf").read_text().splitlines()
     ]
     rank = dropins.unless_defined({RANK.knob: RANK.default})
-    return dropins.compose("manager", rank, "\n".join(lines))
+    return dropins.compose("manager", ranking.MACROS, rank, "\n".join(lines))
 
 
 MANAGER = Role(
