@@ -36,7 +36,6 @@ def wait_for_ads(pool, condition, count):
 
 def test_jobs_go_to_the_seldom_used_machine_but_only_after_setup_manager(pool):
     box = pool.box
-    pool.configure("CLAIM_WORKLIFE = 0")
     pool.add_startds(
         often={"NUM_CPUS": 1}, sometimes={"NUM_CPUS": 2}, never={"NUM_CPUS": 4}, new={"NUM_CPUS": 3}
     )
@@ -67,7 +66,7 @@ def test_jobs_go_to_the_seldom_used_machine_but_only_after_setup_manager(pool):
 
 def test_each_job_gets_the_machine_for_its_length_until_the_forecasts_expire(pool):
     box = pool.box
-    pool.configure("CLAIM_WORKLIFE = 0\nOWNERFACTOR_CRON_PERIOD = 5\nUPDATE_INTERVAL = 3")
+    pool.configure("OWNERFACTOR_CRON_PERIOD = 5\nUPDATE_INTERVAL = 3")
     pool.add_startds(office={"NUM_CPUS": 2}, lab={"NUM_CPUS": 2})
     # The office's owner always comes in two hours. On some days, the lab's drops in about now.
     give_history(box, owner_between(2, 10), "/var/lib/ownerfactor-office")

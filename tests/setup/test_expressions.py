@@ -8,6 +8,7 @@ import htcondor2  # noqa: F401 (adds HTCondor's own functions, such as split, to
 import pytest
 
 from ownerfactor.attributes.assess import assess
+from ownerfactor.attributes.withheld import stopped_values
 from ownerfactor.condor.classad import plain
 from ownerfactor.history.store import fill_history
 from ownerfactor.levels import DAY, FREE, HOUR, OWNER, Span
@@ -35,7 +36,9 @@ def evaluate(knobs, name, job=None, **values):
 
 def test_with_no_option_the_sites_policy_is_untouched(configured):
     knobs = configured("execute", site="START = Mine\nPREEMPT = Theirs")
-    assert (knobs["START"], knobs["PREEMPT"]) == ("Mine", "Theirs")
+    assert knobs["PREEMPT"] == "Theirs"
+    for mine in (True, False):
+        assert evaluate(knobs, "START", JOB, Mine=mine, OwnerFreeChance=0.0) is mine
 
 
 @pytest.mark.parametrize("site", ["IS_OWNER = START =?= false", "use POLICY:DESKTOP"])
@@ -115,14 +118,15 @@ def test_with_no_forecast_the_learned_policy_does_not_guess(configured, options,
     assert evaluate(configured("execute", "--learned-cpus", *options), "OwnerLentCpus") == lent
 
 
-def test_the_manager_ranks_by_chance_then_score_then_a_neutral_value(configured):
+def test_the_manager_ranks_by_chance_and_does_not_guess_one_for_a_long_job(configured):
     knobs = configured("manager")
     best_first = [
         {"OwnerFreeChance": 0.9, "OwnerFactor": 0.1, "Cpus": 64},
+        {"OwnerFreeChance": 0.12, "OwnerFactor": 0.5, "Cpus": 1},
         {"OwnerFactor": 0.8, "Cpus": 2},
         {"OwnerFactor": 0.8, "Cpus": 4},
         {},
-        {"OwnerFreeChance": 0.2, "OwnerFactor": 0.99, "Cpus": 1},
+        stopped_values("paused"),
         {"OwnerFactor": 1.0, "Offline": True},
     ]
     ranks = [evaluate(knobs, "NEGOTIATOR_POST_JOB_RANK", **values) for values in best_first]

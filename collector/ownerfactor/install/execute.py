@@ -21,6 +21,7 @@ from ownerfactor.install import (
     service,
 )
 from ownerfactor.install.role import Change, Changes, Plan, Role, Steps
+from ownerfactor.policies import claims
 from ownerfactor.programs import run_program
 from ownerfactor.settings import Setting
 from ownerfactor.sources.busy_file import BUSY_FILE
@@ -29,9 +30,10 @@ _OPTIONS: tuple[Setting[Any], ...] = (
     settings.STATE_DIR,
     settings.INTERVAL,
     *owners.OPTIONS,
+    claims.REUSE_CHANCE,
     *policies.SETTINGS,
 )
-_SETTINGS = tuple(dict.fromkeys(settings.ALL + sources.SETTINGS + policies.SETTINGS))
+_SETTINGS = tuple(dict.fromkeys(settings.ALL + sources.SETTINGS + _OPTIONS))
 
 
 def check_knobs(knobs: Mapping[str, str]) -> None:
@@ -65,6 +67,7 @@ def _text(options: Mapping[str, str]) -> str:
         f"OwnerFactorLiveScript = {dropins.argument_path(dropins.shipped('live.sh'))}",
         *dropins.base_texts(under_master=not service.has_systemd()),
         push.push_text(),
+        claims.CLAIMS,
         "## Policies, each off until its knob is set",
         *(policy.text() for policy in policies.POLICIES),
     )
