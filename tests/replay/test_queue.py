@@ -2,7 +2,8 @@ import pytest
 
 from ownerfactor.levels import HOUR
 from ownerfactor.replay.offers import Offers
-from ownerfactor.replay.queue import Job, simulate, submissions
+from ownerfactor.replay.queue import Scenario, simulate
+from ownerfactor.replay.workload import Job, stating, submissions
 
 
 def pool(*machines):
@@ -19,19 +20,17 @@ def pool(*machines):
     return offers
 
 
-def run(offers, lengths, policy="forecast", gate=None):
-    jobs = [Job(0, hours) for hours in lengths]
-    return simulate(offers, offers.decisions(8, fewest=1), jobs, policy, gate)
+def run(offers, lengths, policy="forecast", gate=None, submitted=(0, 0)):
+    jobs = [Job(submitted[n], n, *stating(hours)) for n, hours in enumerate(lengths)]
+    decisions, scenario = offers.decisions(8, fewest=1), Scenario("light", policy, gate)
+    return simulate(offers, offers.advertised(False), decisions, jobs, scenario)._asdict()
 
 
 def test_an_evicted_job_starts_again_from_nothing():
     assert run(pool((0.9, "...o.....")), [4]) == {
-        "jobs": 1,
-        "jobs_finished": 1,
-        "evictions": 1,
-        "finished_hours": 4,
-        "lost_hours": 3,
-        "turnaround_hours": 8,
+        **{"load": "light", "policy": "forecast", "gate": None, "jobs": 1, "jobs_finished": 1},
+        **{"evictions": 1, "finished_hours": 4, "lost_hours": 3},
+        **{"turnaround_hours": 8, "longest_wait_hours": 1},
     }
 
 
@@ -53,12 +52,13 @@ def test_the_gate_keeps_jobs_off_a_doubtful_machine(gate, lost):
 def test_a_job_that_the_gate_starves_waits_to_the_end_and_blocks_no_shorter_one():
     offers = pool((0.9, "." * 11))
     offers.chance[8] = [0.1] * 11
-    result = simulate(offers, offers.decisions(8, 1), [Job(0, 8), Job(HOUR, 1)], "forecast", 0.5)
+    result = run(offers, [8, 1], gate=0.5, submitted=(0, HOUR))
     assert (result["finished_hours"], result["turnaround_hours"]) == (1, (10 + 1) / 2)
+    assert result["longest_wait_hours"] == 10
 
 
 @pytest.mark.parametrize(("load", "share"), [("light", 0.15), ("medium", 0.5), ("full", 1)])
 def test_the_work_submitted_is_a_share_of_the_free_time(load, share):
     decisions = {hour * HOUR: range(100) for hour in range(500)}
-    work = sum(job.hours for job in submissions(decisions, HOUR, load))
+    work = sum(job.seconds / HOUR for job in submissions(decisions, HOUR, load))
     assert work == pytest.approx(share * 50_000, rel=0.05)

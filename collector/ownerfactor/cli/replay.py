@@ -18,6 +18,7 @@ from ownerfactor.files import write_atomically
 from ownerfactor.importers import read_machines
 from ownerfactor.intervals.zones import parse_zone
 from ownerfactor.replay.accuracy import write_forecasts
+from ownerfactor.replay.job_log import read_jobs
 from ownerfactor.replay.run import replay
 from ownerfactor.replay.tables import tables
 
@@ -37,6 +38,19 @@ def configure(parser: argparse.ArgumentParser) -> None:
         metavar="ZONE",
         help="where the machines are, such as Europe/Berlin",
     )
+    parser.add_argument(
+        "--jobs",
+        action="extend",
+        nargs="+",
+        type=Path,
+        metavar="JOBS",
+        help="fill the queue from HTCondor's job history, or a Standard Workload Format log",
+    )
+    parser.add_argument(
+        "--private",
+        action="store_true",
+        help="give the queue only the coarse chances of `setup execute --private`",
+    )
     parser.add_argument("--json", action="store_true", help="print JSON in place of the tables")
     parser.add_argument(
         "--forecasts",
@@ -51,9 +65,10 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     for output in filter(None, (args.forecasts, args.html)):
-        _check_output(output, args.files)
+        _check_output(output, [*args.files, *(args.jobs or ())])
+    log = read_jobs(args.jobs) if args.jobs else None
     machines = read_machines(args.files, args.timezone, _warn)
-    result, offers = replay(machines, args.timezone, _show_progress)
+    result, offers = replay(machines, args.timezone, _show_progress, log, args.private)
     if args.forecasts:
         text = io.StringIO()
         write_forecasts(text, offers, list(machines))
@@ -66,7 +81,7 @@ def run(args: argparse.Namespace) -> int:
         print(json.dumps(result.as_json(), indent=2))
     else:
         console = Console(markup=False, highlight=False)
-        for part in tables(result.as_json(), args.timezone):
+        for part in tables(result, args.timezone):
             console.print(part)
     return 0
 

@@ -1,23 +1,29 @@
 """A queue whose jobs occupy machines, and start again from nothing when evicted."""
 
 import random
-from collections import deque
-from collections.abc import Iterator, Mapping, Sequence
-from heapq import heappop, heappush
-from typing import Any, NamedTuple
+from collections import defaultdict, deque
+from collections.abc import Callable, Iterator, Sequence
+from heapq import heapify, heappop, heappush
+from typing import NamedTuple
 
+from ownerfactor.lengths.gate import GATE_CHANCE
+from ownerfactor.lengths.learner import Profile
+from ownerfactor.lengths.ranking import LONG_HOURS
 from ownerfactor.levels import HOUR
+from ownerfactor.replay.access_point import (
+    AccessPoint,
+    Attempt,
+    Chances,
+    Demand,
+    LearningAccessPoint,
+)
 from ownerfactor.replay.offers import POLICIES, Offers
+from ownerfactor.replay.results import RECOMMENDED, Run
+from ownerfactor.replay.workload import LOADS as LOADS
+from ownerfactor.replay.workload import Decisions, Job
 
-JOB_MIX = {1: 0.5, 4: 0.3, 8: 0.2}  # hours: share of the jobs
-LOADS = {"light": 0.15, "medium": 0.5, "full": 1.0}  # work submitted ÷ free machine time
 GATE = 0.5
 OTHER_GATES = (0.25, 0.75)
-
-
-class Job(NamedTuple):
-    submitted: int
-    hours: int
 
 
 class Scenario(NamedTuple):
@@ -29,87 +35,115 @@ class Scenario(NamedTuple):
 SCENARIOS = [
     Scenario(load, policy, gate)
     for load in LOADS
-    for policy in POLICIES
+    for policy in (*POLICIES, RECOMMENDED)
     for gate in (None, *sorted([GATE, *(OTHER_GATES if policy == "forecast" else ())]))
+    if not (gate and policy == RECOMMENDED)
 ]
 
 
-def submissions(decisions: Mapping[int, Sequence[int]], step: int, load: str) -> list[Job]:
-    """The same jobs for every policy, spread at random over all hours."""
-    free_hours = sum(map(len, decisions.values())) * step / HOUR
-    mean_hours = sum(hours * share for hours, share in JOB_MIX.items())
-    count = round(LOADS[load] * free_hours / mean_hours)
-    rng = random.Random(0)
-    times = sorted(rng.choices(list(decisions), k=count))
-    return list(map(Job, times, rng.choices(list(JOB_MIX), list(JOB_MIX.values()), k=count)))
+class _Waiting(NamedTuple):
+    job: Job
+    since: int
 
 
 def simulate(
-    offers: Offers,
-    decisions: Mapping[int, Sequence[int]],
-    jobs: Sequence[Job],
-    policy: str,
-    gate: float | None,
-) -> dict[str, Any]:
-    negotiator = _Negotiator(offers, policy, gate)
-    pending = [(job.submitted, job) for job in jobs]  # a heap, by when each joins the queue
-    busy_until: dict[int, int] = {}
-    finished = finished_hours = evictions = lost = waited = 0
+    offers: Offers, chances: Chances, decisions: Decisions, jobs: Sequence[Job], scenario: Scenario
+) -> Run:
+    if scenario.policy == RECOMMENDED:
+        point: AccessPoint = LearningAccessPoint(chances, GATE_CHANCE.read({}) or 0)
+    else:
+        point = AccessPoint(scenario.gate or 0)
+    negotiator = _Negotiator(offers, chances, scenario.policy, point)
+    arrivals = deque(jobs)
+    going: dict[int, Attempt] = {}  # by machine
+    ends: list[tuple[int, int]] = []  # a heap of times and machines
+    finished = work = evictions = lost = turnaround = longest_wait = 0
+    last = max(decisions, default=0)
     for now, rows in decisions.items():
-        while pending and pending[0][0] <= now:
-            negotiator.enqueue(heappop(pending)[1])
-        idle = [row for row in rows if busy_until.get(offers.machine[row], 0) <= now]
-        for job, row in negotiator.match(idle):
-            ran = min(job.hours * HOUR, offers.free_for[row])
-            busy_until[offers.machine[row]] = now + ran
-            if ran == job.hours * HOUR:
+        while arrivals and arrivals[0].submitted <= now:
+            negotiator.enqueue(_Waiting(arrivals[0], arrivals.popleft().submitted))
+        while ends and ends[0][0] <= now:
+            end, machine = heappop(ends)
+            start, job, _ = attempt = going.pop(machine)
+            if end - start == job.seconds:
+                point.see_end(end, attempt)
+            else:
+                negotiator.enqueue(_Waiting(point.after_eviction(job, end - start), end))
+        idle = [row for row in rows if offers.machine[row] not in going]
+        point.see_pool(now, rows, len(idle), going.values())
+        for (job, since), easing, row in negotiator.match(now, idle):
+            ran = min(job.seconds, offers.free_for[row])
+            going[offers.machine[row]] = Attempt(now, job, easing)
+            heappush(ends, (now + ran, offers.machine[row]))
+            longest_wait = max(longest_wait, now - since)
+            if ran == job.seconds:
                 finished += 1
-                finished_hours += job.hours
-                waited += now + ran - job.submitted
+                work += ran
+                turnaround += now + ran - last
             else:
                 evictions += 1
                 lost += ran
-                heappush(pending, (now + ran, job))
     # Leaving out the jobs that never finish would flatter a policy that starves them.
-    end = max(decisions, default=0)
-    waited += sum(end - job.submitted for job in (*negotiator.queued(), *(j for _, j in pending)))
-    return {
-        "jobs": len(jobs),
-        "jobs_finished": finished,
-        "evictions": evictions,
-        "finished_hours": finished_hours,
-        "lost_hours": lost / HOUR,
-        "turnaround_hours": waited / len(jobs) / HOUR if jobs else None,
-    }
+    turnaround += sum(last - job.submitted for job in jobs)
+    longest_wait = max([longest_wait, *(last - since for _, since in negotiator.queued())])
+    return Run(
+        *scenario,
+        jobs=len(jobs),
+        jobs_finished=finished,
+        evictions=evictions,
+        finished_hours=work / HOUR if work % HOUR else work // HOUR,
+        lost_hours=lost / HOUR,
+        turnaround_hours=turnaround / len(jobs) / HOUR if jobs else None,
+        longest_wait_hours=longest_wait / HOUR if jobs else None,
+    )
 
 
 class _Negotiator:
     """Gives the oldest job the idle machine that ranks best for it, among those that accept it."""
 
-    def __init__(self, offers: Offers, policy: str, gate: float | None) -> None:
-        self._chances = offers.chance
-        self._ranks = {hours: offers.ranks(policy, hours) for hours in JOB_MIX}
-        self._gate = gate or 0.0
-        self._queues: dict[int, list[Job]] = {hours: [] for hours in JOB_MIX}
+    def __init__(self, offers: Offers, chances: Chances, policy: str, point: AccessPoint) -> None:
+        self._chances, self._point = chances, point
+        self._ranks = None if policy in ("forecast", RECOMMENDED) else offers.ranks(policy, 1)
+        self._queues: dict[Profile, list[_Waiting]] = defaultdict(list)  # heaps of like jobs
         self._rng = random.Random(0)
 
-    def enqueue(self, job: Job) -> None:
-        heappush(self._queues[job.hours], job)
+    def enqueue(self, waiting: _Waiting) -> None:
+        heappush(self._queues[self._point.likeness(waiting.job.profile)], waiting)
 
-    def queued(self) -> Iterator[Job]:
-        return (job for queue in self._queues.values() for job in queue)
+    def queued(self) -> Iterator[_Waiting]:
+        return (waiting for queue in self._queues.values() for waiting in queue)
 
-    def match(self, idle: list[int]) -> Iterator[tuple[Job, int]]:
+    def match(self, now: int, idle: list[int]) -> Iterator[tuple[_Waiting, int, int]]:
+        """Each job that starts, with the easing of its gate and its row."""
         self._rng.shuffle(idle)  # breaks ties
-        choices = {hours: self._best_first(idle, hours) for hours, q in self._queues.items() if q}
-        taken = set()
-        while heads := [self._queues[h][0] for h in choices if self._queues[h] and choices[h]]:
-            hours = min(heads).hours
-            if (row := choices[hours].popleft()) not in taken:
-                taken.add(row)
-                yield heappop(self._queues[hours]), row
+        choices: dict[Demand, deque[int]] = {}
+        taken: set[int] = set()
+        heads = [(queue[0], profile) for profile, queue in self._queues.items()]
+        heapify(heads)
+        while heads and len(taken) < len(idle):
+            head, profile = heappop(heads)
+            easing = self._point.easing(now, *head)
+            demand = self._point.demand(profile, easing)
+            if demand not in choices:
+                choices[demand] = self._best_first(idle, demand)
+            rows, queue = choices[demand], self._queues[profile]
+            while rows and rows[0] in taken:
+                rows.popleft()
+            if rows:
+                taken.add(rows[0])
+                yield heappop(queue), easing, rows[0]
+                if queue:
+                    heappush(heads, (queue[0], profile))
+                else:
+                    del self._queues[profile]
 
-    def _best_first(self, idle: list[int], hours: int) -> deque[int]:
-        chances = self._chances[hours]
-        willing = [row for row in idle if chances[row] >= self._gate]
-        return deque(sorted(willing, key=self._ranks[hours].__getitem__, reverse=True))
+    def _best_first(self, idle: list[int], demand: Demand) -> deque[int]:
+        chances = self._chances[demand.length]
+        willing = [row for row in idle if chances[row] >= demand.min_chance]
+        return deque(sorted(willing, key=self._rank(demand), reverse=True))
+
+    def _rank(self, demand: Demand) -> Callable[[int], float]:
+        if self._ranks is not None:
+            return self._ranks.__getitem__
+        chances, for_long = self._chances[demand.length], self._chances[LONG_HOURS * HOUR]
+        return lambda row: chances[row] * (1 - demand.sparing * for_long[row])

@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 from ownerfactor.forecast.scores import Bin
 
 RECOMMENDED = "recommended"  # what the three setups give by default
+_FEWEST_DECISIONS, _FEWEST_EVICTIONS = 100, 30
 
 
 class Evictions(NamedTuple):
@@ -65,9 +66,15 @@ class Replay(NamedTuple):
     queue_decisions: int
     job_log: JobLog | None  # None if the queue had made-up jobs
     queue: list[Run]
+    private: bool = False  # the queue saw only the coarse chances of `setup execute --private`
 
     def run(self, load: str, policy: str, gate: float | None = None) -> Run:
         return next(run for run in self.queue if run[:3] == (load, policy, gate))
+
+    def can_tell(self, load: str) -> bool:
+        """Whether the queue saw enough to compare policies."""
+        evictions = self.run(load, "random").evictions
+        return self.queue_decisions >= _FEWEST_DECISIONS and evictions >= _FEWEST_EVICTIONS
 
     def as_json(self) -> Any:
         return _plain(self)

@@ -7,13 +7,16 @@ from typing import Any
 
 from ownerfactor.errors import OwnerFactorError
 from ownerfactor.forecast.outlook import CHANCE_HOURS
+from ownerfactor.lengths.ladder import LADDER
 from ownerfactor.levels import DAY, HOUR, QUARTER, Span
 from ownerfactor.replay import queue
 from ownerfactor.replay.accuracy import accuracy
+from ownerfactor.replay.job_log import Work
 from ownerfactor.replay.offers import KNOWN_DAYS_NEEDED, Offers, machine_offers
 from ownerfactor.replay.parallel import in_parallel
 from ownerfactor.replay.placement import evictions
-from ownerfactor.replay.results import Length, Replay, Run
+from ownerfactor.replay.results import JobLog, Length, Replay, Run
+from ownerfactor.replay.workload import JOB_MIX, submissions
 
 Machines = Mapping[str, Sequence[Span]]
 Progress = Callable[[Iterable[Any], int, str], Iterable[Any]]  # items, how many, what they are
@@ -27,7 +30,11 @@ def _quietly(items: Iterable[Any], _count: int, _what: str) -> Iterable[Any]:
 
 
 def replay(
-    machines: Machines, zone: tzinfo, progress: Progress = _quietly
+    machines: Machines,
+    zone: tzinfo,
+    progress: Progress = _quietly,
+    log: tuple[Sequence[Work], JobLog] | None = None,
+    private: bool = False,
 ) -> tuple[Replay, Offers]:
     """The result, and the offers behind it."""
     years = sum(span.seconds for spans in machines.values() for span in spans) / (365 * DAY)
@@ -37,9 +44,11 @@ def replay(
             f"{MOST_MACHINE_YEARS:,}: give it fewer machines or a shorter time"
         )
     times = decision_times(machines)
-    offers = Offers()
+    work, about_work = log or (None, None)
+    lengths = [length / HOUR for length in LADDER] if log else CHANCE_HOURS
+    offers = Offers(lengths)
     forecasting = [
-        partial(machine_offers, machine, name, spans, times, zone)
+        partial(machine_offers, machine, name, spans, times, zone, lengths)
         for machine, (name, spans) in enumerate(machines.items())
     ]
     for more in progress(in_parallel(forecasting), len(forecasting), "Forecasting"):
@@ -50,9 +59,15 @@ def replay(
             f"the same time, each with {KNOWN_DAYS_NEEDED} days of history before it"
         )
 
-    decisions = offers.decisions(max(queue.JOB_MIX), fewest=1)
+    decisions = offers.decisions(max(JOB_MIX), fewest=1)
     judging = [partial(_judge, offers, hours, zone) for hours in CHANCE_HOURS]
-    queueing = [partial(_run_queue, offers, decisions, s, times.step) for s in queue.SCENARIOS]
+    chances = offers.advertised(private)
+
+    def run_queue(scenario: queue.Scenario) -> Run:
+        jobs = submissions(decisions, times.step, scenario.load, work)
+        return queue.simulate(offers, chances, decisions, jobs, scenario)
+
+    queueing = [partial(run_queue, scenario) for scenario in queue.SCENARIOS]
     tasks: list[Callable[[], Any]] = [*judging, *queueing]
     results = list(progress(in_parallel(tasks), len(tasks), "Placing jobs"))
     return Replay(
@@ -63,8 +78,9 @@ def replay(
         decision_seconds=times.step,
         lengths=results[: len(judging)],
         queue_decisions=len(decisions),
-        job_log=None,
+        job_log=about_work,
         queue=results[len(judging) :],
+        private=private,
     ), offers
 
 
@@ -90,11 +106,3 @@ def _judge(offers: Offers, hours: int, zone: tzinfo) -> Length:
         forecasts=sum(map(len, decisions.values())),
         accuracy=accuracy(offers, decisions, hours),
     )
-
-
-def _run_queue(
-    offers: Offers, decisions: Mapping[int, Sequence[int]], scenario: queue.Scenario, step: int
-) -> Run:
-    jobs = queue.submissions(decisions, step, scenario.load)
-    outcome = queue.simulate(offers, decisions, jobs, scenario.policy, scenario.gate)
-    return Run(*scenario, **outcome, longest_wait_hours=None)

@@ -1,0 +1,116 @@
+"""`replay --jobs`, with synthetic job logs and desktops, and one real history file."""
+
+import gzip
+import json
+import random
+from pathlib import Path
+
+import pytest
+
+from ownerfactor.cli import main
+from ownerfactor.errors import OwnerFactorError
+from ownerfactor.levels import DAY, HOUR
+from ownerfactor.replay.job_log import read_jobs
+from ownerfactor.replay.workload import submissions
+from tests.replay.test_command import END, ZONE, save
+
+REAL = (Path(__file__).parents[1] / "outcomes/logs/eviction/history").read_text()
+
+
+def swf(*jobs):
+    """Each is a user, seconds, and perhaps processors and the time asked for."""
+
+    def line(number, user, seconds, cpus=1, asked=-1):
+        return f"{number} {number} -1 {seconds} {cpus} -1 -1 -1 {asked} -1 -1 {user}" + " -1" * 6
+
+    return "".join(f"{line(number, *job)}\n" for number, job in enumerate(jobs))
+
+
+def history(*jobs):
+    """The real entry, with other users and times."""
+    body, banner, rest = REAL.partition("*** ")
+    return "".join(
+        f'{body}Owner = "u{user}"\nProcId = {number}\nCommittedTime = {seconds}\n'
+        f"ExpectedRuntime = undefined\nCommittedSuspensionTime = 0\n{banner}{rest}"
+        for number, (user, seconds) in enumerate(jobs)
+    )
+
+
+def read(tmp_path, data):
+    (path := tmp_path / "jobs").write_bytes(data if isinstance(data, bytes) else data.encode())
+    return read_jobs([path])
+
+
+CLEAN = swf((1, 600, 1, 7200), (2, 86400, 4), (1, 599), (1, 86401), (3, 900, 5), (1, -1))
+
+
+def test_only_jobs_that_suit_a_desktop_are_kept(tmp_path):
+    jobs, log = read(tmp_path, CLEAN)
+    assert [(job.seconds, job.profile.limit) for job in jobs] == [(600, 7200), (DAY, float("inf"))]
+    assert log[:3] == (2, 4, 2)
+
+
+@pytest.mark.parametrize(
+    "saved",
+    [
+        gzip.compress(CLEAN.encode()),
+        f"; Version: 2.2\n;\n\n{CLEAN}\n; the end",
+        f"job submit wait run procs\n{CLEAN}",
+        "\ufeff" + CLEAN.replace("\n", "\r\n"),
+        CLEAN.replace("\n", " 7 extra\n").replace(" ", " \t"),
+        CLEAN.replace(" -1" * 6 + "\n", "\n").replace("600 ", "600.0 ").rstrip(),
+    ],
+)
+def test_a_log_as_people_save_it_reads_like_a_clean_one(tmp_path, saved):
+    assert read(tmp_path, saved) == read(tmp_path, CLEAN)
+
+
+@pytest.mark.parametrize(
+    ("text", "why"),
+    [
+        ("machine,start,end,state\na,1,2,free\n", "neither HTCondor's job history nor"),
+        (CLEAN + "7 7 -1 900\n", "line 7"),
+        (CLEAN.replace("86400", "nan"), "line 2"),
+        ("", "none of the 0 jobs"),
+        (REAL, "none of the 1 jobs"),
+    ],
+)
+def test_a_useless_log_is_explained(tmp_path, text, why):
+    with pytest.raises(OwnerFactorError, match=why):
+        read(tmp_path, text)
+
+
+def test_a_history_is_read_with_its_rotations_and_no_job_twice(tmp_path):
+    (old := tmp_path / "history.20260101T000000").write_text(history((1, 700), (2, 800)))
+    (new := tmp_path / "history").write_text(history((1, 700), (2, 800), (2, 900)))
+    assert [job.seconds for job in read_jobs([new])[0]] == [700, 800, 900]
+    assert read_jobs([new, old]) == read_jobs([new])
+
+
+def test_jobs_keep_their_order_from_a_fifth_of_the_way_in_until_the_load_is_met(tmp_path):
+    log, _ = read(tmp_path, swf(*((1, 3000 + n) for n in range(10))))
+    jobs = submissions({hour * HOUR: range(2) for hour in range(12)}, HOUR, "medium", log)
+    assert [job.seconds - 3000 for job in jobs] == [2, 3, 4, 5, 6, 7, 8, 9, 0, 1, 2, 3]
+
+
+@pytest.mark.parametrize(("log", "options"), [(swf, []), (history, ["--private"])])
+def test_recommended_halves_the_loss_and_finishes_as_much(tmp_path, capsys, log, options):
+    rows = [
+        (f"pc{machine}", day + first * HOUR, day + last * HOUR, state)
+        for machine in range(4)
+        for day in range(END - 42 * DAY, END, DAY)
+        for first, last, state in ((0, 6 + machine, "owner"), (6 + machine, 24, "free"))
+    ]
+    rng = random.Random(1)
+    users = rng.choices((1, 10), (5, 1), k=300)
+    jobs = tmp_path / "jobs"
+    jobs.write_text(log(*((hours, round(hours * rng.uniform(2900, 3500))) for hours in users)))
+    trace = str(save(tmp_path / "desks.csv", rows))
+    assert main(["replay", trace, *ZONE, "--jobs", str(jobs), "--json", *options]) == 0
+    result = json.loads(capsys.readouterr().out)
+    assert (result["job_log"]["users"], result["private"]) == (2, bool(options))
+    runs = {(run["load"], run["policy"]): run for run in result["queue"] if not run["gate"]}
+    for load in ("light", "medium", "full"):
+        ours, chance = runs[load, "recommended"], runs[load, "random"]
+        assert ours["lost_hours"] < chance["lost_hours"] / 2
+        assert ours["finished_hours"] > 0.9 * chance["finished_hours"]
