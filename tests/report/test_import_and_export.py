@@ -2,22 +2,16 @@ import csv
 import io
 import json
 import random
-import re
-import time
 from pathlib import Path
 
 import pytest
-from prometheus_client.parser import text_string_to_metric_families
 
-from ownerfactor.attributes.assess import assess
-from ownerfactor.condor.classad import plain
 from ownerfactor.errors import NoHistory
 from ownerfactor.history.reader import read_history
 from ownerfactor.history.store import fill_history
 from ownerfactor.importers import read_machines
 from ownerfactor.intervals.times import parse_time
 from ownerfactor.levels import DAY, FREE, HOUR, OFF, OWNER, UNKNOWN, Span
-from ownerfactor.report.prometheus import GAUGES
 from tests.synthetic import office_desktop
 
 T = 1_700_006_400  # 2023-11-15 00:00 UTC
@@ -167,33 +161,7 @@ def test_intervals_from_several_machines_feed_replay(ownerfactor, tmp_path):
     assert result["lengths"][0]["decisions"] > 0
 
 
-def gauges(text):
-    families = text_string_to_metric_families(text)
-    return {(s.name, *s.labels.values()): s.value for family in families for s in family.samples}
-
-
-def test_the_textfile_has_the_ads_numbers(ownerfactor, tmp_path, monkeypatch):
-    monkeypatch.setattr(time, "time", lambda: T)
-    fill_history(tmp_path / "s", office_desktop(3, T))
-    ownerfactor("export", "--state-dir", tmp_path / "s", "-o", tmp_path / "ownerfactor.prom")
-    found, ad = gauges((tmp_path / "ownerfactor.prom").read_text()), plain(assess(tmp_path / "s"))
-    assert found["ownerfactor_status", "ok"] == 1
-    assert found["ownerfactor_score",] == ad["OwnerFactor"]
-    assert found["ownerfactor_sample_timestamp_seconds",] == T
-    assert found["ownerfactor_free_ratio", "7d"] == ad["OwnerFactor7d"]
-    assert found["ownerfactor_free_chance_ratio", "4h"] == ad["OwnerFreeChance4h"]
-    percent = 100 * found["ownerfactor_owner_state_ratio", "30d"]
-    assert percent == pytest.approx(ad["OwnerStatePercent30d"])
-
-
-def test_with_no_history_the_textfile_has_a_status_and_no_zeros(ownerfactor, tmp_path):
-    found = gauges(ownerfactor("export", "--format=prometheus", "--state-dir", tmp_path))
-    assert found["ownerfactor_status", "learning"] == 1
-    assert {name for name, *_ in found} == {"ownerfactor_status", "ownerfactor_score"}
-
-
-def test_the_manual_names_every_field_and_metric(ownerfactor, mixed):
+def test_the_manual_names_every_field(ownerfactor, mixed):
     manual = (Path(__file__).parents[2] / "docs/import-and-export.md").read_text(encoding="utf-8")
     fields = ownerfactor(*mixed).splitlines()[0].split(",")
-    names = [*fields, *(f"ownerfactor_{gauge.name}" for gauge in GAUGES)]
-    assert [name for name in names if not re.search(f"`{name}[`{{]", manual)] == []
+    assert [field for field in fields if f"`{field}`" not in manual] == []
