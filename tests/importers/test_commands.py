@@ -3,7 +3,9 @@
 import json
 import random
 import subprocess
-from datetime import timezone
+from functools import reduce
+from itertools import cycle, pairwise
+from operator import add
 from pathlib import Path
 
 import pytest
@@ -11,12 +13,13 @@ import pytest
 from ownerfactor.choices import Choices
 from ownerfactor.cli import import_, main
 from ownerfactor.history.reader import read_history
-from ownerfactor.importers import read_machines, system
+from ownerfactor.importers import system
 from ownerfactor.importers.names import machine_names
 from ownerfactor.importers.spans import layer, stacked, with_slots
-from ownerfactor.levels import DAY, FREE, HOUR, OFF, OWNER, UNKNOWN, Span
-from tests.importers.test_logins import TEXT
+from ownerfactor.levels import FREE, HOUR, OFF, OWNER, UNKNOWN, Span
+from tests.importers.test_logins import TEXT, boot, halt, login, logout, needs_last
 from tests.importers.test_startlog import COMES, EXIT, LEAVES, START, T, log
+from tests.replay.test_jobs import history
 
 HEADER = "machine,start,end,state\n"
 # On the day of TEXT, the startd runs from 08:00 to 11:00 and from 13:00 to 14:00.
@@ -130,20 +133,31 @@ def test_a_logs_path_names_its_machine(pattern):
     assert machine_names(list(paths)) == paths
 
 
-def test_one_replay_takes_the_logs_of_many_desktops(save, capsys):
-    def weeks(hour):
-        days = (log(hour * 60, COMES, 1020, LEAVES, since=T + day * DAY) for day in range(35))
-        return log(0, START) + "".join(days)
+@needs_last
+def test_one_replay_of_many_desktops_logs_says_what_their_intervals_would(save, capsys):
+    def replay(*files):
+        jobs = save("history", history(*((n % 3, 1000 + 300 * n) for n in range(60))))
+        assert main(["replay", *map(str, files), "--timezone=UTC", f"--jobs={jobs}", "--json"]) == 0
+        return capsys.readouterr()
 
-    files = [save(f"pc{hour}/StartLog", weeks(hour)) for hour in (8, 12)]
-    files += [save("pc8/last.txt", TEXT), save("unreachable/last.txt", "")]
-    files += [save(f"idle{n}/StartLog", log(0, START, 900, "x")) for n in range(7)]
-    assert list(read_machines(files, timezone.utc, print)) == ["pc12", "pc8"]
-    capsys.readouterr()
-    assert main(["replay", *map(str, files), "--timezone=UTC", "--json"]) == 0
-    said = capsys.readouterr()
+    days, files, rows = range(0, 28 * 24, 24), [], HEADER
+    for comes in range(8, 12):
+        edges = [0, *(day + hour for day in days for hour in (comes, 17)), 28 * 24]
+        for (start, end), state in zip(pairwise(edges), cycle(["free", "owner"])):
+            rows += f"pc{comes},{T + start * HOUR},{T + end * HOUR},{state}\n"
+        if comes % 2:
+            visits = [log((day + comes) * 60, COMES, (day + 17) * 60, LEAVES) for day in days]
+            first, last, names = log(0, START), log(28 * 1440, EXIT), ("StartLog.old", "StartLog")
+        else:
+            visits = [login(day + comes) + logout(day + 17) for day in days]
+            first, last, names = boot(0), halt(28 * 24), ("wtmp.1", "wtmp")
+        for name, parts in zip(names, ([first, *visits[:9]], [*visits[9:], last]), strict=True):
+            files.append(save(f"logs/pc{comes}/{name}", reduce(add, parts)))
+    files += [save(f"logs/idle{n}/StartLog", log(0, START, 900, "x")) for n in range(7)]
+    said = replay(*files, save("logs/unreachable/last.txt", ""))
+    assert said.out == replay(save("desks.csv", rows)).out
     result = json.loads(said.out)
-    assert result["machines"] == 2 and result["lengths"][0]["decisions"] > 0
+    assert result["machines"] == 4 and all(run["finished_hours"] for run in result["queue"])
     assert "'idle4' and 2 more: the StartLog never shows the owner" in said.err
     assert "unreachable/last.txt': empty" in said.err
 
