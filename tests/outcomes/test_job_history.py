@@ -42,7 +42,7 @@ def test_each_form_gives_the_same_entries(tmp_path, data):
 
 @pytest.mark.parametrize("text", [EPOCHS, re.sub(r"\*\*\* .*", "", EPOCHS)], ids=["file", "long"])
 def test_a_block_may_end_anywhere(text):
-    for cut in range(9000, 9700):
+    for cut in [*range(4300, 5000), *range(9000, 9700)]:
         assert starts([text[:cut], text[cut:]]) == STARTS
 
 

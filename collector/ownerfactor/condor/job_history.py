@@ -3,13 +3,15 @@
 import math
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import groupby
+from operator import itemgetter
 from pathlib import Path
 
 from ownerfactor.errors import OwnerFactorError
 from ownerfactor.text import open_text
 
-_BLOCK = 1 << 20
-_LONGEST_ENTRY = 16 * _BLOCK
+_BLOCK = 2**17  # It stays in the processor's cache.
+_LONGEST_ENTRY = 2**24
 _BANNER = re.compile(r"\n\*\*\* (\w*).*")
 _BLANK_LINE = re.compile(r"\n()(?=\n)")
 _JOB_ATTRIBUTE = re.compile(r"^(?:ClusterId|GlobalJobId) = ", re.MULTILINE)
@@ -50,7 +52,7 @@ def entries(
 ) -> Iterator[Entry]:
     """`names` are spelled as HTCondor writes them. `any_case`, which is slower, is for the
     attributes that users type."""
-    wanted = "|".join([*names, *(f"(?i:{name})" for name in any_case)])
+    wanted = "|".join([*_by_first_letter(names), *(f"(?i:{name})" for name in any_case)])
     find = re.compile(rf"\n({wanted}) = (.*)", re.ASCII).findall
     spellings = {name.lower(): name for name in any_case}
     known = {*names, *any_case}
@@ -67,11 +69,18 @@ def with_rotations(path: Path) -> list[Path]:
     return [*rotated, path] if path.exists() else rotated
 
 
+def _by_first_letter(names: Iterable[str]) -> Iterator[str]:
+    """`re` tries each alternative on each line, so a few groups are quicker than many names."""
+    for letter, group in groupby(sorted(names), itemgetter(0)):
+        yield f"{letter}(?:{'|'.join(name[1:] for name in group)})"
+
+
 def _entry_texts(blocks: Iterable[str]) -> Iterator[str]:
-    rest, separator = "\n", None
+    rest, separator = "\n", _BLANK_LINE
     for block in blocks:
-        separator = separator or (_BANNER if _BANNER.search(block) else _BLANK_LINE)
         text = rest + block
+        if separator is _BLANK_LINE and _BANNER.search(text):
+            separator = _BANNER
         whole_lines = text.rfind("\n")
         *ended, rest = separator.split(text[:whole_lines])
         rest += text[whole_lines:]

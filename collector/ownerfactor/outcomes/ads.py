@@ -186,7 +186,8 @@ def _earlier_endings(entry: Entry, count: int, last: Attempt) -> list[Ending]:
 
 
 def _whole(entry: Entry, name: str) -> int:
-    return int(entry.number(name) or 0) if name in entry else 0
+    text = entry.get(name, "0")
+    return int(text if text.isdecimal() else entry.number(name) or 0)
 
 
 def _true(entry: Entry, name: str) -> bool:
