@@ -113,6 +113,7 @@ def main(minutes: int = 60) -> None:
         install(a)
         start_peers(b)
         network.start()
+        desktops.prepare(a, "sway")
         desktop = desktops.Desktop(a, "sway")
         (helper,) = wait_for(desktop.helpers, "the session helper")
         time.sleep(6 * MINUTE)  # Starting up is not part of a usual hour.

@@ -2,7 +2,7 @@
 
 import time
 
-from tests.daemons.steps import STATE_DIR, recorded
+from tests.daemons.steps import STATE_DIR, recorded, samplers
 from tests.sandbox import desktops, wait_for
 from tests.sandbox.desktops import Desktop
 
@@ -28,6 +28,7 @@ def test_the_pool_hears_of_the_owner_and_sends_the_next_job_elsewhere(network):
         return "true" in a.box.run("grep", "OwnerPresent", f"{STATE_DIR}/live.ad")
 
     wait_for(lambda: presence() == [False, False], "both to be free", 3 * MINUTES)
+    desktops.prepare(a.box, "sway")
     desktop = Desktop(a.box, "sway")
     typist = desktop.start_typing()
     wait_for(sampled_an_owner, "the next sample", 3 * MINUTES)
@@ -62,5 +63,5 @@ def test_the_grant_is_for_condor_alone_and_doctor_sees_a_denial(network):
     assert a.box.attempt("condor_update_machine_ad", input="X = 1\n", user="alice").returncode
     a.configure("ALLOW_WRITE_STARTD = $(ALLOW_WRITE)", name="zzz-site.conf")
     a.reconfig()
-    a.box.run("condor_restart", "-daemon", "OWNER_SAMPLER")
+    a.box.run("kill", *samplers(a.box))  # Its successor has news to push.
     wait_for(lambda: verdict() == "FAIL", "doctor to see the denial")
