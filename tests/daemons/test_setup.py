@@ -99,6 +99,15 @@ def test_a_history_that_root_imported_is_handed_to_condor_and_closed(box):
     assert box.run("stat", "-c", "%a", STATE_DIR) == "700\n"
 
 
+def test_only_a_machine_with_no_history_is_told_about_its_logs(box):
+    hint = "ownerfactor import --from-system --dry-run"
+    assert hint not in setup(box, "execute", "--check").stdout
+    assert hint in setup(box, "execute").stdout
+    assert not box.exists(f"{STATE_DIR}/history.v1.rrd")
+    box.run("ownerfactor", "sample", "--interval=1", "--count=2")
+    assert hint not in setup(box, "execute", "--interval=5").stdout
+
+
 def test_a_directory_with_other_files_is_not_taken_over(box):
     assert "holds other files" in refusal(box, "execute", "--state-dir=/home/alice")
     assert box.run("stat", "-c", "%U", "/home/alice") == "alice\n"

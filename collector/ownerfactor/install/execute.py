@@ -81,6 +81,7 @@ def _install(text: str, knobs: Mapping[str, str], names: owners.Names) -> Steps:
     unit = service.unit_text(programs, knobs) if service.has_systemd() else ""
     before = read_knobs()
     state_dir, earlier = (Path(settings.STATE_DIR.read(at)) for at in (knobs, before))
+    is_new = not any(state_dir.glob("history.v*"))
     files = [
         *account.own_state_dir(state_dir),
         *role.write(path, text),
@@ -98,17 +99,22 @@ def _install(text: str, knobs: Mapping[str, str], names: owners.Names) -> Steps:
     if files or digest != running.last_digest() or (unit and not service.is_running()):
         yield role.RECONFIGURE
         start = service.start if unit else partial(_start_under_master, before)
-        yield Change("start the sampler anew", partial(_start, start, programs, digest))
+        yield Change("start the sampler anew", partial(_start, start, programs, digest, is_new))
     yield from owners.notes()
     busy_file = BUSY_FILE.read(knobs)
     if busy_file and account.complaint_as_condor("test", "-r", busy_file):
         yield f"No job will start until the user {account.USER} can read {busy_file}."
 
 
-def _start(start_sampler: Callable[[], str], programs: Path, digest: str) -> str:
+def _start(start_sampler: Callable[[], str], programs: Path, digest: str, is_new: bool) -> str:
     said = [start_sampler(), *desktop.start_helpers(programs)]
     if push.needs_grant(read_knobs()):
         said.append(f"So that the collector hears of the owner at once, it grants:\n  {push.GRANT}")
+    if is_new and not any(owners.notes()):
+        said.append(
+            "This machine's logs may already hold weeks of history: "
+            "`ownerfactor import --from-system --dry-run` shows what they give."
+        )
     running.remember(digest)
     return "\n".join(said)
 
