@@ -13,6 +13,17 @@ def test_the_sandbox_has_our_commands_but_no_compiler_and_only_loopback(box):
     assert len(box.read("/proc/net/route").splitlines()) <= 1
 
 
+def test_an_htcondor_that_the_caller_supplies_takes_the_place_of_debians(tmp_path, monkeypatch):
+    for name in ("bin/condor_version", "sbin/condor_startd", "libexec/condor_shared_port"):
+        (tmp_path / name).parent.mkdir()
+        (tmp_path / name).write_text("#!/bin/sh\necho supplied\n")
+        (tmp_path / name).chmod(0o700)
+    monkeypatch.setenv("TEST_HTCONDOR", str(tmp_path))
+    with Sandbox() as box:
+        script = "condor_version; $(condor_config_val STARTD); $(condor_config_val SHARED_PORT)"
+        assert box.shell(script, user="alice").split() == ["supplied"] * 3
+
+
 @pytest.mark.parametrize("booted", [False, True])
 def test_a_job_runs_and_nothing_is_left_behind(booted):
     with Sandbox(booted=booted) as box:

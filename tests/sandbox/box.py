@@ -1,5 +1,6 @@
 """A throwaway machine: its files and its processes."""
 
+import os
 import subprocess
 import tempfile
 from contextlib import suppress
@@ -7,7 +8,7 @@ from pathlib import Path
 
 import psutil
 
-from tests.sandbox.layers import checkout_layer, debian_layer
+from tests.sandbox.layers import checkout_layer, debian_layer, htcondor_layer
 from tests.sandbox.waiting import wait_for
 
 ENVIRONMENT = ("PATH=/opt/ownerfactor/bin:/usr/sbin:/usr/bin", "LANG=C.UTF-8")
@@ -21,16 +22,24 @@ class Sandbox:
     """Debian 13 with HTCondor, an ordinary user `alice`, and this checkout in /opt/ownerfactor.
 
     Use it in a `with` block. `booted` runs systemd, logind and cgroup v2. `packages` adds Debian
-    packages. HTCondor is not started: see Pool. The host's /proc/stat shows through.
+    packages, and `fetched` puts more in apt's cache. HTCondor is not started: see Pool. The host's
+    /proc/stat shows through. With `bare`, it is that Debian release with next to nothing in it.
     """
 
-    def __init__(self, booted=False, packages=(), installed=True, name="box"):
+    def __init__(
+        self, booted=False, packages=(), installed=True, name="box", fetched=None, bare=None
+    ):
         self._name = name
         self._booted = booted
-        self._layers = [debian_layer()]
+        root = ("--bare", bare) if bare else ()
+        self._layers = [debian_layer(*root)]
         if packages:
-            self._layers.insert(0, debian_layer(*sorted(packages)))
-        if installed:
+            self._layers.insert(0, debian_layer(*root, *sorted(packages)))
+        if fetched:
+            self._layers.insert(0, debian_layer(*root, "--fetch", fetched))
+        if not bare and (release := os.environ.get("TEST_HTCONDOR")):
+            self._layers.insert(0, htcondor_layer(release))
+        if not bare and installed:
             self._layers.insert(0, checkout_layer(_bare_sandbox))
         self._background = []
 

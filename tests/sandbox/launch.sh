@@ -30,7 +30,9 @@ inside() {
     # Every HTCondor program retries DNS for a minute unless it finds its own name here.
     echo "$name" >$root/etc/hostname
     echo "127.0.0.1 $name localhost" >$root/etc/hosts
-    cp "$(dirname "$0")/pool.conf" $root/etc/condor/config.d/10-test-pool.conf
+    if [ -d $root/etc/condor ]; then
+        cp "$(dirname "$0")/pool.conf" $root/etc/condor/config.d/10-test-pool.conf
+    fi
     ip link set lo up
     "$mode"
     echo ready
@@ -52,7 +54,7 @@ plain() {
     pivot_root . mnt
     hash -r
     umount --lazy /mnt
-    install -d -o condor -g condor /run/condor /run/lock/condor
+    [ ! -d /etc/condor ] || install -d -o condor -g condor /run/condor /run/lock/condor
 }
 
 booted() {

@@ -1,4 +1,4 @@
-"""The read-only layers under a sandbox: the root, extra packages, and this checkout."""
+"""The read-only layers under a sandbox: the root, more packages, an HTCondor, this checkout."""
 
 import fcntl
 import hashlib
@@ -18,30 +18,69 @@ INSTALL = """
     /opt/ownerfactor/bin/pip install -q --no-index --no-build-isolation /tmp/source >&2
     cd / && tar -c opt/ownerfactor/bin/ownerfactor* opt/ownerfactor/lib/*/*/ownerfactor*
 """
+HTCONDOR_FOLDERS = {
+    "bin": "usr/bin",
+    "sbin": "usr/sbin",
+    "libexec": "usr/libexec/condor",
+    "libexec/condor": "usr/libexec/condor",
+}
 KEEP_SECONDS = 6 * 3600
 
 
 @cache
-def debian_layer(*packages):
-    """The root, or with `packages` a layer that adds them to it."""
+def debian_layer(*arguments):
+    """The root, or a layer that adds packages to it. The arguments are make-test-root's."""
     script = CHECKOUT / "scripts/make-test-root"
-    return Path(subprocess.check_output([script, *packages], text=True).strip())
+    return Path(subprocess.check_output([script, *arguments], text=True).strip())
 
 
 @cache
 def checkout_layer(bare_sandbox):
     """This checkout, installed with no network and no compiler in `bare_sandbox()`."""
-    root, source = debian_layer(), _source_archive()
-    layer = root.with_name(f"checkout-{hashlib.sha256(bytes(root) + source).hexdigest()[:12]}")
+    source = _source_archive()
+
+    def build(layer):
+        with bare_sandbox() as box:
+            installed = subprocess.check_output(box.command("sh", "-ec", INSTALL), input=source)
+        subprocess.run(["tar", "-x", "-C", layer], input=installed, umask=0o22, check=True)
+
+    return _cached("checkout", source, build)
+
+
+@cache
+def htcondor_layer(release):
+    """The HTCondor in the folder `release`, in place of Debian's. Programs that it lacks stay."""
+    release = Path(release).resolve()
+    programs = {
+        Path(place, program.name): program
+        for folder, place in HTCONDOR_FOLDERS.items()
+        for program in sorted(release.glob(f"{folder}/condor_*"))
+    }
+    if not programs:
+        raise RuntimeError(f"{release} has no condor_* program in {', '.join(HTCONDOR_FOLDERS)}")
+
+    def build(layer):
+        # Whole, because the programs look for their libraries beside their own folder.
+        shutil.copytree(release, layer / "opt/htcondor", symlinks=True)
+        for name, program in programs.items():
+            (layer / name).parent.mkdir(parents=True, exist_ok=True)
+            (layer / name).symlink_to("/opt/htcondor" / program.relative_to(release))
+        subprocess.run(["chmod", "-R", "a+rX", layer], check=True)
+
+    key = [(program, program.lstat().st_ctime_ns) for program in programs.values()]
+    return _cached("htcondor", repr(key).encode(), build)
+
+
+def _cached(kind, key, build):
+    root = debian_layer()
+    layer = root.with_name(f"{kind}-{hashlib.sha256(bytes(root) + key).hexdigest()[:12]}")
     with layer.with_suffix(".lock").open("w") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)
         if not layer.exists():
-            with bare_sandbox() as box:
-                command = box.command("sh", "-ec", INSTALL)
-                installed = subprocess.check_output(command, input=source)
             unfinished = layer.with_suffix(".new")
-            unfinished.mkdir(exist_ok=True)
-            subprocess.run(["tar", "-x", "-C", unfinished], input=installed, umask=0o22, check=True)
+            shutil.rmtree(unfinished, ignore_errors=True)
+            unfinished.mkdir()
+            build(unfinished)
             unfinished.rename(layer)
     _remove_unused(root.parent)
     return layer
@@ -62,7 +101,7 @@ def _source_archive():
 
 
 def _remove_unused(cache_dir):
-    for lock in cache_dir.glob("checkout-*.lock"):
+    for lock in cache_dir.glob("*.lock"):
         with suppress(FileNotFoundError):  # Another test run is tidying too.
             if lock.stat().st_mtime < time.time() - KEEP_SECONDS:
                 lock.unlink()
