@@ -15,8 +15,8 @@ KNOBS = f"OWNERFACTOR_INPUT_SECONDS = {WINDOW}\nOWNERFACTOR_SIGNALS = input"
 KINDS = ["sway", "xfce", "gnome", *(["kde"] if os.environ.get("TEST_KDE") else [])]
 
 FORGER = """
-import socket, sys, time
-while True:
+import socket, time
+for _ in range(600):
     with socket.socket(socket.AF_UNIX, socket.SOCK_SEQPACKET) as line:
         line.connect("/var/spool/ownerfactor/desk")
         print("connected", flush=True)
@@ -24,11 +24,13 @@ while True:
             while line.recv(9):
                 line.send(b"99999")
         except OSError:
-            time.sleep(0.1)
+            pass
+    time.sleep(0.2)
 """
 FLOOD = """
-import contextlib, os, socket
-while True:
+import contextlib, os, socket, time
+for _ in range(60_000):
+    time.sleep(0.005)
     with socket.socket(socket.AF_UNIX, socket.SOCK_SEQPACKET) as line, contextlib.suppress(OSError):
         line.connect("/var/spool/ownerfactor/desk")
         line.send(os.urandom(5000))
