@@ -10,6 +10,7 @@ So offering the same spans twice changes nothing.
 
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Iterator, Sequence
+from functools import lru_cache
 from operator import attrgetter
 
 from ownerfactor.history.timeline import clipped, patched, unknown
@@ -40,8 +41,8 @@ def changes(
         elif _is_a_mean(span.levels):
             yield span.levels, _merged(span, inside, replace)
         else:
-            for piece in patched(inside, span.start, span.end, _nothing):
-                yield span.levels, _merged(piece._replace(levels=span.levels), [piece], replace)
+            for start, end, offer in patched(inside, span.start, span.end, _nothing):
+                yield span.levels, Span(start, end, _merged_second(span.levels, offer, replace))
 
 
 def _nothing(start: int, end: int) -> Iterable[Span]:
@@ -50,6 +51,11 @@ def _nothing(start: int, end: int) -> Iterable[Span]:
 
 def _is_a_mean(levels: Levels) -> bool:
     return any(0 < getattr(levels, share) < 1 for share in (*_STATES, *MEASUREMENTS))
+
+
+@lru_cache(maxsize=1024)  # A log has many spans, but few kinds of them.
+def _merged_second(had: Levels, offer: Levels, replace: bool) -> Levels:
+    return _merged(Span(0, 1, had), [Span(0, 1, offer)], replace).levels
 
 
 def _merged(span: Span, offers: list[Span], replace: bool) -> Span:
