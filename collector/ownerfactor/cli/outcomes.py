@@ -9,7 +9,9 @@ from dateutil.tz import tzlocal
 from rich.console import Console
 
 from ownerfactor.cli.options import checked
+from ownerfactor.cli.outputs import check_output
 from ownerfactor.errors import OwnerFactorError
+from ownerfactor.files import write_atomically
 from ownerfactor.intervals.times import parse_time
 from ownerfactor.intervals.zones import parse_zone
 from ownerfactor.outcomes import wording
@@ -21,7 +23,8 @@ _LATEST = 2**32
 
 
 class _LocalZone(tzlocal):
-    __hash__ = object.__hash__  # parse_time caches by zone
+    # parse_time caches by zone.
+    __hash__ = object.__hash__  # type: ignore[assignment]
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -45,14 +48,23 @@ def configure(parser: argparse.ArgumentParser) -> None:
         help="the access point's zone, for event logs, weeks and --split (default: this machine's)",
     )
     parser.add_argument("--json", action="store_true", help="print JSON in place of the tables")
+    parser.add_argument(
+        "--html", type=Path, metavar="FILE", help="also write the result as a self-contained page"
+    )
 
 
 def run(args: argparse.Namespace) -> int:
     zone = args.timezone or _LocalZone()
     split = None if args.split is None else _split_time(args.split, zone)
     paths = args.files or own_files()
+    if args.html:
+        check_output(args.html, paths)
     result = summarise(paths, zone, split)
     story = wording.tell(result, zone)
+    if args.html:
+        from ownerfactor.report.outcomes import outcomes_page
+
+        write_atomically(args.html, outcomes_page(result, story, zone).encode())
     if args.json:
         notes = [*story.warnings, *filter(None, [story.causes, story.machines])]
         print(json.dumps(result.as_json() | {"notes": notes}, indent=2))

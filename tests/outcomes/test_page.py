@@ -1,0 +1,65 @@
+"""The page, in a real browser, from synthetic epochs."""
+
+import pytest
+
+from ownerfactor.levels import DAY, HOUR
+from tests.outcomes.synthetic import MONDAY, Run, epoch, pool
+from tests.report.test_pages_in_a_browser import HOSTILE, browser, visit  # noqa: F401
+
+
+@pytest.fixture
+def show(outcomes, saved, visit, tmp_path):  # noqa: F811
+    def show(runs, *options):
+        result = outcomes(saved(map(epoch, runs)), "--html", tmp_path / "o.html", *options)
+        return visit((tmp_path / "o.html").read_text(encoding="utf-8")), result
+
+    return show
+
+
+def heights(page, selector):
+    return [part.bounding_box()["height"] for part in page.locator(selector).all()]
+
+
+def test_the_page_answers_first_and_its_chart_is_to_scale(show):
+    runs = pool(56, 20, machines=30, danger=lambda day: 1 if day < 28 else 0.3)
+    page, result = show(runs, "--split=2026-02-02")
+    change = result["split"]["evicted_share"]
+    shares = f"from {change['before']:.1%} to {change['after']:.1%}"
+    assert page.inner_text("h1") == f"Evictions fell {shares} of attempts"
+    assert page.locator("#machines tbody tr").count() == 30
+
+    plot = page.locator(".plot").first
+    box, top = plot.bounding_box(), float(plot.locator(".gridline").last.text_content().strip("%"))
+    drawn = [height / box["height"] * top / 100 for height in heights(plot, "li i")]
+    true = [week["evictions"] / week["attempts"] for week in result["weeks"]]
+    assert drawn == pytest.approx(true, abs=0.002)
+    divide = (plot.locator(".divide").bounding_box()["x"] - box["x"]) / box["width"]
+    assert divide == pytest.approx(4 / len(true), abs=0.002)
+
+
+def test_a_few_days_are_drawn_with_their_gaps_and_names_stay_text(show):
+    runs = [Run(1, MONDAY, HOUR, 1011, HOSTILE), Run(1, MONDAY + 3 * DAY, HOUR)]
+    page, _ = show(runs, "--split=2026-01-06")
+    assert page.inner_text("h1") == "It is too early to tell"
+    columns = page.locator(".plot").first.locator("li").all()
+    assert [column.locator("i.few").count() for column in columns] == [1, 0, 0, 1]
+    assert page.locator(".mean").count() == 0
+    assert page.inner_text("#machines tbody th") == HOSTILE.lower()
+
+
+@pytest.mark.parametrize(
+    ("runs", "headline"),
+    [
+        ([], "No attempt has ended yet"),
+        ([Run(1, MONDAY, 0)], "0 of 1 attempt evicted"),
+        ([Run(1, MONDAY - 9000 * DAY, 9), Run(2, MONDAY, 9, 1011)], "1 of 2 attempts evicted"),
+    ],
+)
+def test_odd_records_still_make_a_page(show, runs, headline):
+    assert show(runs)[0].inner_text("h1") == headline
+
+
+def test_the_page_never_replaces_a_record(printed, saved):
+    path = saved(text := epoch(Run(1, MONDAY, HOUR)))
+    assert "is an input" in printed(path, "--html", path, status=1)
+    assert path.read_text() == text
