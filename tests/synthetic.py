@@ -1,10 +1,11 @@
-"""A made-up office desktop, for tests, benchmarks and the README's picture. Nobody was recorded."""
+"""Made-up machines, for tests, benchmarks and the README's picture. Nobody was recorded."""
 
 import random
 from collections.abc import Iterator
 from datetime import datetime, timedelta, timezone, tzinfo
+from itertools import groupby
 
-from ownerfactor.levels import DAY, HOUR, MINUTE, OFF, UNKNOWN, Levels, Span
+from ownerfactor.levels import DAY, FREE, HOUR, MINUTE, OFF, OWNER, UNKNOWN, Levels, Span
 
 MEMORY_MIB = 32768
 
@@ -41,6 +42,30 @@ def office_desktop(
         if time == end:
             return spans
     raise AssertionError("the timetable is endless")
+
+
+def presence_only(spans: list[Span]) -> list[Span]:
+    """As an interval file would give them: free, owner or off, with neighbours joined."""
+
+    def state(span: Span) -> Levels:
+        seen = span.levels
+        return FREE if seen.free else OWNER if seen.owner else OFF if seen.off else UNKNOWN
+
+    runs = ((levels, list(run)) for levels, run in groupby(spans, state) if levels != UNKNOWN)
+    return [Span(run[0].start, run[-1].end, levels) for levels, run in runs]
+
+
+def cluster_node(weeks: float, end: int, *, seed: int = 1, days_up: float = 10) -> list[Span]:
+    """No owner, and a failure at random every `days_up` or so. Repairs take minutes or days."""
+    rng = random.Random(seed)
+    spans = []
+    time = end - round(weeks * 7 * DAY)
+    while time < end:
+        failed = time + 1 + round(rng.expovariate(1 / (days_up * DAY)))
+        repaired = failed + 5 * MINUTE + round(HOUR * rng.lognormvariate(0, 1.5))
+        spans += [Span(time, min(failed, end), FREE), Span(failed, min(repaired, end), OFF)]
+        time = repaired
+    return [span for span in spans if span.start < end]
 
 
 def _timetable(rng: random.Random, start: int, zone: tzinfo) -> Iterator[tuple[float, str]]:

@@ -3,7 +3,7 @@
 from ownerfactor.attributes.risk_curve import CURVE_ATTRIBUTES, RiskCurve
 from ownerfactor.condor.classad import Expiring, Expression, Value
 from ownerfactor.condor.job_length import DEFAULT_HOURS, job_hours
-from ownerfactor.forecast.forecaster import _SPREAD as SPREAD
+from ownerfactor.forecast.constants import SHIPPED
 from ownerfactor.forecast.outlook import Outlook
 from ownerfactor.levels import QUARTER
 
@@ -17,7 +17,7 @@ def forecast_values(outlook: Outlook, now: int, until: int) -> dict[str, Value]:
     for_job = "0.0"
     if outlook.risks is not None:
         # The curve itself is dated, and does not expire, so a job's record can keep it.
-        curve = RiskCurve.from_risks(now - now % QUARTER, outlook.risks, SPREAD)
+        curve = RiskCurve.from_risks(now - now % QUARTER, outlook.risks, SHIPPED.spread)
         values |= zip(CURVE_ATTRIBUTES, curve, strict=True)
         values["OwnerRiskNow"] = Expression(curve.now_expression(now), outlook.elapsed)
         for_job = curve.chance_expression()

@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Callable
+from datetime import datetime, tzinfo
 
 from ownerfactor.levels import DAY, HOUR, QUARTER
 
@@ -16,6 +17,14 @@ _EPOCH_WEEKDAY = 3
 def local(at: int) -> int:
     """Seconds that this machine's clocks are ahead of UTC at a Unix time."""
     return time.localtime(at).tm_gmtoff
+
+
+def of_zone(zone: tzinfo) -> UtcOffset:
+    def utc_offset(at: int) -> int:
+        offset = datetime.fromtimestamp(at, zone).utcoffset()
+        return int(offset.total_seconds()) if offset else 0
+
+    return utc_offset
 
 
 def wall_clock(start: int, count: int, utc_offset: UtcOffset) -> list[int]:

@@ -4,13 +4,12 @@ from collections.abc import Sequence
 from math import log1p
 
 from ownerfactor.forecast.clock import UtcOffset, wall_clock
+from ownerfactor.forecast.constants import SHIPPED
 from ownerfactor.forecast.model import Model
 from ownerfactor.forecast.quarters import FREE
 from ownerfactor.levels import DAY, QUARTER
 
 _FORTNIGHT = 14 * DAY
-# The model's errors run the same way for hours, which makes a long calm likelier than it thinks.
-_SPREAD = 0.16
 
 
 def learning_starts(now: int) -> int:
@@ -42,7 +41,9 @@ class Forecaster:
 
     def risks(self, count: int) -> list[float]:
         """For each of the next quarters, -log of the chance that it is free if all before were."""
-        self._running_ahead = self._running_ahead or Model.load(self.model.save())
+        self._running_ahead = self._running_ahead or Model.load(
+            self.model.save(), self.model.constants
+        )
         start = self.time + len(self._risks) * QUARTER
         for wall in wall_clock(start, count - len(self._risks), self._utc_offset):
             back, shutdown = self._running_ahead.see(FREE, wall)
@@ -56,6 +57,6 @@ class Forecaster:
         return self._shutdown_risks[:count]
 
 
-def chance(risks: Sequence[float]) -> float:
+def chance(risks: Sequence[float], spread: float = SHIPPED.spread) -> float:
     """Of getting through them all."""
-    return float((1 + _SPREAD * sum(risks)) ** (-1 / _SPREAD))
+    return float((1 + spread * sum(risks)) ** (-1 / spread))

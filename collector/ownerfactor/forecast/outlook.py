@@ -6,6 +6,7 @@ from typing import NamedTuple
 from ownerfactor.forecast import quarters, spare
 from ownerfactor.forecast.cache import cached
 from ownerfactor.forecast.clock import PER_DAY, PER_WEEK, UtcOffset, local
+from ownerfactor.forecast.constants import SHIPPED
 from ownerfactor.forecast.forecaster import Forecaster, chance, learning_starts
 from ownerfactor.forecast.model import VERSION, Model
 from ownerfactor.forecast.quarters import FREE, OWNER, UNKNOWN
@@ -98,7 +99,7 @@ def _daily_fit(
     seconds = totals.free, totals.owner, totals.off, totals.slots_seen, totals.owner_load
     content = list(map(round, seconds))
     zone = [utc_offset(time) for time in range(midnight, start, -WEEK)]
-    return cached(cache, (VERSION, midnight, zone, content), compute)
+    return cached(cache, (VERSION, tuple(SHIPPED), midnight, zone, content), compute)
 
 
 def _recent_level(past: str) -> float:
