@@ -7,10 +7,11 @@ from ownerfactor.levels import DAY, HOUR, MINUTE
 
 def duration(seconds: float) -> str:
     """In the largest unit that gives at least two of it, or exactly one."""
+    seconds = round(seconds)  # Sums of stored shares are a little off.
     for unit, size in (("day", DAY), ("hour", HOUR), ("minute", MINUTE)):
         if seconds >= 2 * size or (seconds == size and size != DAY):
             return count(round(seconds / size, 1), unit)
-    return count(round(seconds), "second")
+    return count(seconds, "second")
 
 
 def brief(seconds: float) -> str:
