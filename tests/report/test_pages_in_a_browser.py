@@ -18,7 +18,7 @@ from ownerfactor.pool.results import Comparison, Pool
 from ownerfactor.replay.run import replay
 from ownerfactor.report.machine import describe
 from ownerfactor.report.pages import machine_page, pool_page, replay_page
-from tests.synthetic import office_desktop
+from tests.synthetic import office_desktop, presence_only
 
 T = 1_700_006_400  # a Wednesday, 00:00 UTC
 HOSTILE = "</title><script>document.title=1</script><img src=x> {{ 7*7 }} 100%: 'é\" " + "w" * 90
@@ -205,18 +205,45 @@ def test_a_stopped_sampler_is_pointed_out_and_no_forecast_is_given(report, tmp_p
     assert "There is no forecast" in page.inner_text("#forecast")
 
 
-def test_the_replay_page_shows_the_results_figures(visit):
-    def presence(spans):
-        states = ((s, FREE if s.levels.free else OWNER if s.levels.owner else OFF) for s in spans)
-        return [span._replace(levels=state) for span, state in states]
+@pytest.fixture(scope="module")
+def replayed():
+    machines = {f"pc{n}": presence_only(office_desktop(8, T, seed=n, step=900)) for n in range(6)}
+    return replay(machines, ZoneInfo("UTC"))[0]
 
-    machines = {f"pc{n}": presence(office_desktop(5, T, seed=n, step=900)) for n in range(3)}
-    result, _ = replay(machines, ZoneInfo("UTC"))
-    page = visit(replay_page(result := result.as_json()))
-    for length in result["lengths"][:2]:
-        page.click(f"#evictions label:text-is('{length['hours']} h')")
+
+def test_the_replay_page_opens_with_what_to_turn_on_and_what_it_saves(visit, replayed):
+    page = visit(replay_page(replayed))
+    ours, base = (replayed.run("medium", policy).lost_hours for policy in ("recommended", "random"))
+    assert page.inner_text("h1") == (
+        f"Turn on ranking and the gate, to save {1 - ours / base:.0%} of the lost work"
+    )
+    assert page.inner_text(".tiles b") == f"{base - ours:,.0f}"
+    assert f"{replayed.queue_decisions:,} decisions, with made-up jobs" in page.inner_text(".lead")
+    commands = page.locator("#commands code").all()
+    assert [command.inner_text() for command in commands] == [
+        f"sudo ownerfactor setup {role}" for role in ("execute", "manager", "submit")
+    ]
+    assert commands[-1].bounding_box()["y"] < 800
+    assert "Medium load: the jobs would fill 50% of" in page.inner_text("#loads")
+
+
+def test_the_replay_page_tells_gains_from_eviction_rates(visit, replayed):
+    page = visit(replay_page(replayed))
+    for length in replayed.lengths[:2]:
+        page.click(f"#evictions label:text-is('{length.hours}-hour jobs')")
         shown = page.locator("#evictions .bar b:visible").all_inner_texts()
-        assert shown == [f"{policy['percent']:.1f}%" for policy in length["evictions"].values()]
+        assert shown == [f"{policy.percent:.1f}%" for policy in length.evictions.values()]
+    ours, base = length.evictions["forecast"], length.evictions["random"]
+    gain = 1 - ours.crowded_percent / base.crowded_percent
+    assert f"When crowded, it has {gain:.0%} fewer" in page.inner_text(".finding:visible")
+
+
+def test_a_few_decisions_are_too_little_to_tell(visit, replayed):
+    lengths = [length._replace(decisions=13) for length in replayed.lengths]
+    page = visit(replay_page(replayed._replace(queue_decisions=13, lengths=lengths)))
+    assert page.inner_text("h1") == "Too little to tell"
+    assert "13 decisions" in page.inner_text(".lead")
+    assert not re.search("% (fewer|less|more)|sudo", page.text_content("main"))
 
 
 BLANK = SlotAd("", *[None] * (len(SlotAd._fields) - 1))

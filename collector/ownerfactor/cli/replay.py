@@ -3,7 +3,6 @@
 import argparse
 import io
 import json
-import os
 import sys
 from collections.abc import Iterable
 from pathlib import Path
@@ -13,7 +12,7 @@ from rich.console import Console
 from rich.progress import track
 
 from ownerfactor.cli.options import checked
-from ownerfactor.errors import OwnerFactorError
+from ownerfactor.cli.outputs import check_output
 from ownerfactor.files import write_atomically
 from ownerfactor.importers import read_machines
 from ownerfactor.intervals.zones import parse_zone
@@ -65,7 +64,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     for output in filter(None, (args.forecasts, args.html)):
-        _check_output(output, [*args.files, *(args.jobs or ())])
+        check_output(output, [*args.files, *(args.jobs or ())])
     log = read_jobs(args.jobs) if args.jobs else None
     machines = read_machines(args.files, args.timezone, _warn)
     result, offers = replay(machines, args.timezone, _show_progress, log, args.private)
@@ -76,7 +75,7 @@ def run(args: argparse.Namespace) -> int:
     if args.html:
         from ownerfactor.report.pages import replay_page
 
-        write_atomically(args.html, replay_page(result.as_json()).encode())
+        write_atomically(args.html, replay_page(result).encode())
     if args.json:
         print(json.dumps(result.as_json(), indent=2))
     else:
@@ -84,14 +83,6 @@ def run(args: argparse.Namespace) -> int:
         for part in tables(result, args.timezone):
             console.print(part)
     return 0
-
-
-def _check_output(output: Path, inputs: list[Path]) -> None:
-    """Before the work, which may take minutes."""
-    if output.resolve() in map(Path.resolve, inputs):
-        raise OwnerFactorError(f"{output} is an input; give the output another name")
-    if output.is_dir() or not os.access(output if output.exists() else output.parent, os.W_OK):
-        raise OwnerFactorError(f"cannot write {output}")
 
 
 def _warn(line: str) -> None:

@@ -5,7 +5,6 @@ from collections.abc import Mapping, Sequence
 from datetime import datetime
 from hashlib import sha256
 from pathlib import Path
-from typing import Any
 from zoneinfo import ZoneInfo
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
@@ -15,7 +14,10 @@ from ownerfactor.attributes.assess import LEARNING_DAYS
 from ownerfactor.attributes.catalog import ATTRIBUTES
 from ownerfactor.condor.classad import literal
 from ownerfactor.pool.results import CHOICES, TROUBLES, Comparison
+from ownerfactor.replay.results import Replay
+from ownerfactor.replay.workload import LOADS
 from ownerfactor.report import palette, week
+from ownerfactor.report.advice import FEWEST_BY_DAY, LOAD, advice, saved
 from ownerfactor.report.machine import Machine
 from ownerfactor.report.verdict import verdict
 
@@ -39,11 +41,20 @@ def machine_page(
     )
 
 
-def replay_page(result: dict[str, Any]) -> str:
-    """`result` is what `replay --json` prints."""
-    zone = ZoneInfo(result["timezone"])
-    start, end = (datetime.fromtimestamp(result[edge], zone).date() for edge in ("start", "end"))
-    return render("replay.html", result=result, start=start, end=end)
+def replay_page(result: Replay) -> str:
+    zone = ZoneInfo(result.timezone)
+    start, end = (datetime.fromtimestamp(edge, zone).date() for edge in (result.start, result.end))
+    return render(
+        "replay.html",
+        result=result,
+        start=start,
+        end=end,
+        advice=advice(result),
+        usual_load=LOAD,
+        saved=saved,
+        loads=LOADS,
+        fewest_decisions=FEWEST_BY_DAY,
+    )
 
 
 def pool_page(result: Comparison) -> str:
