@@ -24,7 +24,7 @@ def table(*ads):
     return list(table_lines(Comparison(NOW, 4, [pool])))
 
 
-def test_machines_rank_by_chance_then_factor_and_the_unscored_are_neutral():
+def test_machines_rank_by_chance_and_one_with_no_forecast_counts_for_less_the_longer_the_job():
     ads = [
         slot("busy-today", chance=0.1, owner_factor=0.99),
         slot("unscored"),
@@ -33,6 +33,8 @@ def test_machines_rank_by_chance_then_factor_and_the_unscored_are_neutral():
         slot("owner-here", chance=0.0),
     ]
     names = [machine.name for machine in rank_machines(ads, NOW)]
+    assert names == ["quiet", "busy-today", "no-forecast", "unscored", "owner-here"]
+    names = [machine.name for machine in rank_machines(ads, NOW, hours=0.5)]
     assert names == ["quiet", "no-forecast", "unscored", "busy-today", "owner-here"]
 
 

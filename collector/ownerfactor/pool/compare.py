@@ -4,9 +4,11 @@ import time
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 
 from ownerfactor.attributes.long_term import NEUTRAL
 from ownerfactor.condor.collector import SlotAd, own_pool, query_pool
+from ownerfactor.condor.job_length import DEFAULT_HOURS
 from ownerfactor.errors import ProgramError, ProgramMissing
 from ownerfactor.pool.results import KEPT_FREE, UNRECORDED, Comparison, Pool, PoolMachine, Summary
 
@@ -25,7 +27,7 @@ def compare_pools(names: Sequence[str], hours: float, timeout: float) -> Compari
             raise
         except ProgramError as error:
             return Pool(label, str(error), None, [])
-        machines = rank_machines(ads, int(time.time()))
+        machines = rank_machines(ads, int(time.time()), hours)
         return Pool(label, None, summarise(machines), machines)
 
     wanted: list[str | None] = [*dict.fromkeys(names)] or [None]
@@ -34,12 +36,14 @@ def compare_pools(names: Sequence[str], hours: float, timeout: float) -> Compari
     return Comparison(int(time.time()), hours, pools)
 
 
-def rank_machines(ads: Iterable[SlotAd], now: int) -> list[PoolMachine]:
+def rank_machines(
+    ads: Iterable[SlotAd], now: int, hours: float = DEFAULT_HOURS
+) -> list[PoolMachine]:
     slots_by_host = defaultdict(list)
     for ad in ads:
         slots_by_host[ad.machine.lower()].append(ad)
     machines = [_machine(slots_by_host[host], now) for host in sorted(slots_by_host)]
-    return sorted(machines, key=_machine_merit, reverse=True)
+    return sorted(machines, key=partial(_machine_merit, hours), reverse=True)
 
 
 def summarise(machines: list[PoolMachine]) -> Summary:
@@ -117,10 +121,12 @@ def _caution(ad: SlotAd) -> tuple[float, bool, float]:
     return 2 if chance is None else chance, ad.status is None, -(ad.heard or 0)
 
 
-def _machine_merit(machine: PoolMachine) -> tuple[float, int]:
-    """The order in which `setup manager` has the negotiator fill machines."""
-    scores = machine.chance, machine.owner_factor, NEUTRAL
-    return next(score for score in scores if score is not None), machine.idle_cpus
+def _machine_merit(hours: float, machine: PoolMachine) -> tuple[float, int]:
+    """The order in which `setup manager` has the negotiator fill machines: see lengths.ranking."""
+    if machine.chance is not None:
+        return machine.chance, machine.idle_cpus
+    score = NEUTRAL if machine.owner_factor is None else machine.owner_factor
+    return score / (2 + hours**2), machine.idle_cpus
 
 
 def _pool_merit(pool: Pool) -> tuple[float, int]:
