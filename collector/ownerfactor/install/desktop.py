@@ -6,21 +6,24 @@ import shutil
 from collections.abc import Iterator
 from contextlib import suppress
 from ctypes.util import find_library
+from functools import partial
 from pathlib import Path
 
 from ownerfactor.errors import ProgramError
 from ownerfactor.install.account import is_condors, make_condors
 from ownerfactor.install.dropins import argument_path, shipped
-from ownerfactor.install.role import Change, write
+from ownerfactor.install.role import Change, Steps, write
 from ownerfactor.machine import Machine
 from ownerfactor.programs import run_program
 from ownerfactor.session.protocol import SOCKET_DIR
 from ownerfactor.sources.logind import user_sessions
+from ownerfactor.sources.process_tree import processes_called, real_uid
 from ownerfactor.sources.screens import open_screens
 
 HELPER = "ownerfactor-session"
 AUTOSTART = Path(f"/etc/xdg/autostart/{HELPER}.desktop")
 _SWAY = Path(f"/etc/sway/config.d/{HELPER}.conf")  # sway runs no autostart entries
+_UNTIL_THE_NEXT_LOGIN = "A desktop is open, and its time is unknown until its user logs in again."
 
 
 def install(programs: Path) -> Iterator[Change]:
@@ -38,13 +41,16 @@ def install(programs: Path) -> Iterator[Change]:
     yield from write(_SWAY, f"# Written by `ownerfactor setup execute`.\nexec '{program}'\n")
 
 
-def start_helpers(programs: Path) -> Iterator[str]:
-    """In the desktops that are open already."""
-    yield f"{HELPER} starts at each desktop login, to tell the sampler the idle time."
+def start_helpers(programs: Path) -> Steps:
+    """In the desktops that are open already and have none."""
     if any(Path("/usr/share/xsessions").glob("*")) and not find_library("Xss"):
-        yield "On X11 desktops it needs libXss, which is missing: install libxss1."
-    if [uid for uid in _desktop_users() if not _start_for(uid, str(programs / HELPER))]:
-        yield "A desktop is open already, and its time is unknown until its user logs in again."
+        yield f"On X11 desktops {HELPER} needs libXss, which is missing: install libxss1."
+    for uid in _users_without_helper(Machine()):
+        if manager := _manager_that_knows_the_display(uid):
+            start = partial(_start, manager, programs / HELPER)
+            yield Change(f"start {HELPER} in a desktop that is open", start)
+        else:
+            yield _UNTIL_THE_NEXT_LOGIN
 
 
 def remove() -> Iterator[Change]:
@@ -62,16 +68,23 @@ def remove() -> Iterator[Change]:
         yield Change(f"remove {HELPER} from the desktops", make)
 
 
-def _desktop_users() -> set[int]:
-    machine = Machine()
-    return {screen.uid for screen in open_screens(machine, user_sessions(machine))}
+def _users_without_helper(machine: Machine) -> set[int]:
+    users = {screen.uid for screen in open_screens(machine, user_sessions(machine))}
+    helpers = processes_called(machine.proc, HELPER)
+    return users - {real_uid(machine.proc, helper.pid) for helper in helpers}
 
 
-def _start_for(uid: int, program: str) -> bool:
-    """Most desktops tell their user's systemd about the display. A second helper ends at once."""
+def _manager_that_knows_the_display(uid: int) -> tuple[str, ...]:
+    """Options that reach the user's systemd. Most desktops tell it about their display."""
     with suppress(ProgramError, KeyError):
         manager = "--user", f"--machine={pwd.getpwuid(uid).pw_name}@.host"
         if "DISPLAY=" in run_program("systemctl", *manager, "show-environment"):
-            run_program("systemd-run", *manager, "--collect", program)
-            return True
-    return False
+            return manager
+    return ()
+
+
+def _start(manager: tuple[str, ...], program: Path) -> str:
+    with suppress(ProgramError):
+        run_program("systemd-run", *manager, "--collect", str(program))
+        return f"Started {HELPER}, which tells the sampler the idle time, in an open desktop."
+    return _UNTIL_THE_NEXT_LOGIN

@@ -99,15 +99,16 @@ def _install(text: str, knobs: Mapping[str, str], names: owners.Names) -> Steps:
     if files or digest != running.last_digest() or (unit and not service.is_running()):
         yield role.RECONFIGURE
         start = service.start if unit else partial(_start_under_master, before)
-        yield Change("start the sampler anew", partial(_start, start, programs, digest, is_new))
+        yield Change("start the sampler anew", partial(_start, start, digest, is_new))
+    yield from desktop.start_helpers(programs)
     yield from owners.notes()
     busy_file = BUSY_FILE.read(knobs)
     if busy_file and account.complaint_as_condor("test", "-r", busy_file):
         yield f"No job will start until the user {account.USER} can read {busy_file}."
 
 
-def _start(start_sampler: Callable[[], str], programs: Path, digest: str, is_new: bool) -> str:
-    said = [start_sampler(), *desktop.start_helpers(programs)]
+def _start(start_sampler: Callable[[], str], digest: str, is_new: bool) -> str:
+    said = [start_sampler()]
     if push.needs_grant(read_knobs()):
         said.append(f"So that the collector hears of the owner at once, it grants:\n  {push.GRANT}")
     if is_new and not any(owners.notes()):

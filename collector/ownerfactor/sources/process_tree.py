@@ -44,11 +44,16 @@ def real_uid(proc: Path, pid: int) -> int | None:
     return None
 
 
-def find_master(proc: Path) -> Process | None:
-    """This looks at every process. An owner's personal HTCondor is the owner's load."""
-    ours = {0, os.getuid(), uid_of("condor")}
+def processes_called(proc: Path, name: str) -> Iterator[Process]:
+    """This looks at every process. The kernel keeps 15 bytes of a name."""
     everyone = (read_process(proc, int(pid)) for pid in os.listdir(proc) if pid.isdecimal())
-    masters = (process for process in everyone if process and process.name == "condor_master")
+    return (process for process in everyone if process and process.name == name[:15])
+
+
+def find_master(proc: Path) -> Process | None:
+    """An owner's personal HTCondor is the owner's load."""
+    ours = {0, os.getuid(), uid_of("condor")}
+    masters = processes_called(proc, "condor_master")
     # A glidein job brings a master of its own, which is younger.
     return min(
         (master for master in masters if real_uid(proc, master.pid) in ours),
