@@ -3,7 +3,7 @@
 import json
 
 from tests.daemons.steps import CYCLES, give_history, owner_between
-from tests.sandbox import stays, wait_for
+from tests.sandbox import Owner, stays, wait_for
 
 FOLDER = "/var/lib/ownerfactor-submit"
 HOUR = 3600
@@ -22,8 +22,8 @@ def lengths(pool, *jobs):
 def as_if_it_ran(pool, program, seconds):
     """Three real jobs end. HTCondor adds a run's time to CommittedTime, so they seem longer."""
     jobs = pool.submit(f"executable = {program}", "hold = true", count=3)
-    pool.box.run("condor_qedit", *jobs, f"CommittedTime={seconds}", "OwnerGate=false")
-    pool.box.run("condor_release", *jobs)
+    pool.box.run("condor_qedit", *jobs, f"CommittedTime={seconds}", user="alice")
+    pool.box.run("condor_release", *jobs, user="alice")
 
 
 def test_unchanged_jobs_find_their_machines_on_separate_hosts_with_stock_settings(network):
@@ -32,6 +32,8 @@ def test_unchanged_jobs_find_their_machines_on_separate_hosts_with_stock_setting
     give_history(soon.box, owner_between(2, 10))
     calm = network.add_desktop("b")
     give_history(calm.box, owner_between(14, 15))
+    for host in (soon, calm):
+        Owner(host, cores=4)
     for host, role in ((soon, "execute"), (calm, "execute"), (manager, "manager")):
         set_up(host.box, role)
     set_up(submit.box, "submit")
@@ -60,13 +62,14 @@ def test_unchanged_jobs_find_their_machines_on_separate_hosts_with_stock_setting
     # An edit must get through the pool's security.
     (held,) = submit.submit("hold = true")
     submit.box.run("condor_qedit", held, "ExpectedRuntime=7000", user="alice")
-    submit.box.run("ownerfactor", "learn")
-    assert lengths(submit, held) == [2 * HOUR]
+    wait_for(lambda: lengths(submit, held) == [2 * HOUR], "the schedd's cron to revise it", 150)
+    submit.box.run("ownerfactor", "setup", "submit", "--remove")
+    assert submit.jobs("OwnerGate")[held]["OwnerGate"] is False
 
 
 def test_the_gate_holds_a_long_job_says_why_and_goes_with_setup(pool):
     box = pool.box
-    pool.configure("NUM_CPUS = 8")
+    Owner(pool, cores=8)
     give_history(box, owner_between(2, 10))
     set_up(box, "execute", "submit")
     assert box.run("ownerfactor", "setup", "submit") == "unchanged\n"

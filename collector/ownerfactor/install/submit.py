@@ -87,9 +87,12 @@ def _remove() -> Steps:
 
 def _lift_gate() -> str:
     try:
-        schedd.lift_gate()
+        # Root shows the pool's token, and the schedd lets that identity edit no job.
+        fault = schedd.has_gated_jobs() and account.complaint_as_condor(*schedd.LIFT_GATE)
     except ProgramError as error:
-        return f"The gate on jobs in the queue lapses by itself within two days. {error}"
+        fault = str(error)
+    if fault:
+        return f"The gate on jobs in the queue lapses by itself within two days. {fault}"
     return "The gate holds no job back now."
 
 

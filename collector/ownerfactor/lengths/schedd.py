@@ -17,6 +17,9 @@ IDLE, RUNNING, HELD = 1, 2, 5
 _JOBS_AN_EDIT = 500
 _MOST_EDITS = 30
 _SUSPENDED = "(CumulativeSuspensionTime ?: 0) / max({1, NumJobStarts ?: 1})"  # in one attempt
+_GATED = ("-constraint", "OwnerGateUntil =!= undefined")
+# As a job's own opt-out does, so that a pass which is still running cannot undo it.
+LIFT_GATE = ("condor_qedit", *_GATED, "OwnerGate=false")
 
 
 class Marks(NamedTuple):
@@ -99,8 +102,5 @@ def edit(wanted: Iterable[tuple[QueuedJob, Marks]]) -> None:
                 raise
 
 
-def lift_gate() -> None:
-    """As a job's own opt-out does, so that a pass which is still running cannot undo it."""
-    gated = ("-constraint", "OwnerGateUntil =!= undefined")
-    if run_program("condor_q", "-allusers", *gated, "-limit", "1", "-af", "ClusterId").strip():
-        run_program("condor_qedit", *gated, "OwnerGate=false", timeout=300)
+def has_gated_jobs() -> bool:
+    return bool(run_program("condor_q", "-allusers", *_GATED, "-limit", "1", "-af", "Cmd").strip())
