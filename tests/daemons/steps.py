@@ -13,11 +13,13 @@ STATE_DIR = "/var/lib/ownerfactor"
 EVERY_DAY = "mon,tue,wed,thu,fri,sat,sun"
 # Long enough for three negotiation cycles, in which a job that could start would.
 CYCLES = 7
+# A start that moved would lose as much unknown time as the sampler adds.
+_TOTALS_FROM = int(time.time()) - 40 * DAY
 _TOTALS = """
 import json, pathlib, sys
 from ownerfactor.history.reader import read_history
 with read_history(pathlib.Path(sys.argv[1])) as history:
-    print(json.dumps(history.totals(history.end - 40 * 86400, history.end)._asdict()))
+    print(json.dumps(history.totals(int(sys.argv[2]), history.end)._asdict()))
 """
 
 
@@ -50,7 +52,7 @@ def hours_from_now(first, last):
 
 def recorded(box):
     """Level times seconds over the whole history, by column."""
-    done = box.attempt("python", "-c", _TOTALS, STATE_DIR, user="condor")
+    done = box.attempt("python", "-c", _TOTALS, STATE_DIR, _TOTALS_FROM, user="condor")
     return json.loads(done.stdout) if done.returncode == 0 else {}
 
 
