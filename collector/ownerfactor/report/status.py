@@ -1,8 +1,8 @@
-"""A machine's standing, in words and as JSON."""
+"""A machine's status, in words and as JSON."""
 
 from collections.abc import Iterator
 
-from ownerfactor.attributes.standing import Standing
+from ownerfactor.attributes.status import MachineStatus
 from ownerfactor.forecast.outlook import Outlook
 from ownerfactor.forecast.track_record import TrackRecord
 from ownerfactor.levels import DAY
@@ -11,26 +11,26 @@ from ownerfactor.words import count, duration, moment
 _VOTES = {True: "present", False: "away", None: "blind"}
 
 
-def status_json(standing: Standing) -> dict[str, object]:
-    signals = standing.sampler.signals if standing.sampler else {}
-    record = standing.track_record
+def status_json(status: MachineStatus) -> dict[str, object]:
+    signals = status.sampler.signals if status.sampler else {}
+    record = status.track_record
     return {
-        **standing.attributes,
-        "sampler_running": standing.sampler_running,
+        **status.attributes,
+        "sampler_running": status.sampler_running,
         "signals": {name: {"present": s.vote, "detail": s.detail} for name, s in signals.items()},
-        "faults": standing.sampler.faults if standing.sampler else {},
+        "faults": status.sampler.faults if status.sampler else {},
         "track_record": record
         and {"forecasts": record.forecasts, "brier": record.brier, "flat_brier": record.flat_brier},
     }
 
 
-def status_text(standing: Standing) -> str:
-    ad = standing.attributes
+def status_text(status: MachineStatus) -> str:
+    ad = status.attributes
     sections = {
-        "What it rests on": _history(standing),
-        "Forecast": _forecast(standing.outlook, bool(ad.get("OwnerPresent"))),
-        "Past forecasts": _track_record(standing.track_record),
-        "Now" if standing.sampler_running else "Now (the sampler is not running)": _now(standing),
+        "What it rests on": _history(status),
+        "Forecast": _forecast(status.outlook, bool(ad.get("OwnerPresent"))),
+        "Past forecasts": _track_record(status.track_record),
+        "Now" if status.sampler_running else "Now (the sampler is not running)": _now(status),
     }
     lines = [
         f"OwnerFactor {ad['OwnerFactor']:.2f}  (0 is always in use, 1 is always free)",
@@ -42,8 +42,8 @@ def status_text(standing: Standing) -> str:
     return "\n".join(lines)
 
 
-def _history(standing: Standing) -> Iterator[str]:
-    ad, month = standing.attributes, standing.month
+def _history(status: MachineStatus) -> Iterator[str]:
+    ad, month = status.attributes, status.month
     if not month or not month.observed:
         yield "Nothing was observed in the last 30 days, so the score is the neutral 0.5."
         return
@@ -99,8 +99,8 @@ def _track_record(record: TrackRecord | None) -> Iterator[str]:
             )
 
 
-def _now(standing: Standing) -> Iterator[str]:
-    ad, sampler = standing.attributes, standing.sampler
+def _now(status: MachineStatus) -> Iterator[str]:
+    ad, sampler = status.attributes, status.sampler
     if not sampler:
         yield "No sampler has run here. Start one with `ownerfactor setup execute`."
         return

@@ -1,5 +1,0 @@
-"""The former name of MachineStatus."""
-
-from ownerfactor.attributes.status import MachineStatus
-
-Standing = MachineStatus
