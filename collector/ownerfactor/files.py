@@ -2,7 +2,10 @@
 
 import errno
 import os
+import pwd
 import stat
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
 
@@ -57,22 +60,57 @@ def is_plain_file(path: str | Path) -> bool:
         return False
 
 
+@contextmanager
+def as_user_of(directory: Path) -> Iterator[None]:
+    """Root has only the rights of the directory's user meanwhile, whatever links it holds.
+
+    Import nothing inside: that user may be unable to read the installation.
+    """
+    if os.geteuid() != 0 or not (owner := directory.stat()).st_uid:
+        yield
+        return
+    group, groups = os.getegid(), os.getgroups()
+
+    def become_root() -> None:
+        os.seteuid(0)
+        os.setegid(group)
+        os.setgroups(groups)
+
+    try:
+        try:
+            account = pwd.getpwuid(owner.st_uid)
+            own_groups = os.getgrouplist(account.pw_name, account.pw_gid)
+        except KeyError:
+            own_groups = [owner.st_gid]
+        os.setgroups(own_groups)
+        os.setegid(own_groups[0])
+        os.seteuid(owner.st_uid)
+        # Such as a copy under /root. A user who cannot get in cannot lay a trap there either.
+        if not os.path.isdir(directory):
+            become_root()
+        yield
+    finally:
+        become_root()
+
+
 def plain_file(path: str | Path, flags: int) -> int:
     """An opener for the state directory. A link or a pipe in a file's place counts as no file."""
-    if not is_plain_file(path):
-        raise FileNotFoundError(errno.ENOENT, os.strerror(errno.ENOENT), str(path))
-    return os.open(path, flags | os.O_NOFOLLOW | os.O_NONBLOCK)
+    with as_user_of(Path(path).parent):
+        if not is_plain_file(path):
+            raise FileNotFoundError(errno.ENOENT, os.strerror(errno.ENOENT), str(path))
+        return os.open(path, flags | os.O_NOFOLLOW | os.O_NONBLOCK)
 
 
 def private(path: str | Path, flags: int) -> int:
     """The same, but it makes the file: closed to others, and the directory owner's."""
-    if os.path.lexists(path) and not is_plain_file(path):
-        os.unlink(path)
-    descriptor = os.open(path, flags | os.O_CREAT | os.O_NOFOLLOW | os.O_NONBLOCK, 0o640)
-    if os.geteuid() == 0:
-        directory, file = Path(path).parent.stat(), os.fstat(descriptor)
-        if file.st_uid != directory.st_uid and file.st_nlink == 1:
-            os.fchown(descriptor, directory.st_uid, directory.st_gid)
+    with as_user_of(Path(path).parent):
+        if os.path.lexists(path) and not is_plain_file(path):
+            os.unlink(path)
+        descriptor = os.open(path, flags | os.O_CREAT | os.O_NOFOLLOW | os.O_NONBLOCK, 0o640)
+        if os.geteuid() == 0:
+            directory, file = Path(path).parent.stat(), os.fstat(descriptor)
+            if file.st_uid != directory.st_uid and file.st_nlink == 1:
+                os.fchown(descriptor, directory.st_uid, directory.st_gid)
     return descriptor
 
 
@@ -84,6 +122,8 @@ def read_working_file(path: Path) -> bytes:
 
 def overwrite(path: Path, data: bytes) -> None:
     """Rewrite a small file where it lies. That works on a full disk, and costs it one block."""
+    if is_plain_file(path) and path.stat().st_uid != path.parent.stat().st_uid:
+        path.unlink()  # left by root, perhaps
     with open(path, "r+b", buffering=0, opener=private) as file:
         file.write(data.ljust(os.fstat(file.fileno()).st_size, b"\n"))
 
