@@ -17,6 +17,10 @@ class NewerHistory(OwnerFactorError):
     """The history was written in a format that this release does not know."""
 
 
+class LibraryMissing(OwnerFactorError):
+    """librrd cannot be loaded. Nothing is wrong with the history."""
+
+
 class Blind(OwnerFactorError):
     """A source has no reading. That is never the same as a reading of "idle"."""
 

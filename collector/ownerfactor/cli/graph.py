@@ -1,6 +1,7 @@
 """`ownerfactor graph`"""
 
 import argparse
+import os
 import socket
 import sys
 import time
@@ -73,7 +74,7 @@ def run(args: argparse.Namespace) -> int:
         data = picture.read(history)
 
     if args.print_command:
-        print(picture.command(history.path, output))
+        sys.stdout.buffer.write(os.fsencode(picture.command(history.path, output)) + b"\n")
         return 0
     write_atomically(output, picture.draw(data))
     if whole.end <= window.start:

@@ -7,19 +7,14 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from itertools import chain, islice
 from pathlib import Path
-from time import tzset
-
-import rrdtool
 
 from ownerfactor.errors import DamagedHistory
-from ownerfactor.files import private
+from ownerfactor.files import plain_file, private
+from ownerfactor.history import librrd
 from ownerfactor.history.directory import Busy
 from ownerfactor.history.records import is_possible, levels_from
 from ownerfactor.history.schema import STEP, Schema
-from ownerfactor.levels import DAY, UNKNOWN, Span
-
-# With this set, librrd hands updates to a daemon and reports success.
-os.environ.pop("RRDCACHED_ADDRESS", None)
+from ownerfactor.levels import DAY, UNKNOWN, Levels, Span
 
 _HEARTBEAT = 1_000_000_000
 
@@ -32,13 +27,12 @@ class Archive:
         self.schema = schema
         self._levels = levels_from(schema.columns)
         self._check_counts()
-        with self._librrd():
-            info = rrdtool.info(str(self.path))
+        with self._opened() as name:
+            info = librrd.call("info", name)
         self._check_layout(info)
         self.end: int = info["last_update"]
         self.rows_end = self.end // STEP * STEP
         self.open_row = self._open_row(info)
-        self._check_rows_in_progress(info)
 
     @classmethod
     def build(cls, path: Path, schema: Schema, spans: Iterable[Span]) -> bool:
@@ -49,13 +43,11 @@ class Archive:
             return False
         # Starting on a row boundary of every archive leaves no row partly outside the file.
         start = (first.start - 1) // DAY * DAY
-        name = str(path.absolute())
-        # `create` takes even a Unix time to local time and back, and only the way back notices
-        # that the machine has changed its time zone.
-        tzset()
         try:
-            rrdtool.create(name, f"--start={start}", f"--step={STEP}", *schema.definitions)
-        except rrdtool.OperationalError as error:
+            with librrd.name_in(path.parent, path.name) as name:
+                options = f"--start={librrd.time(start)}", f"--step={STEP}"
+                librrd.call("create", name, *options, *schema.definitions)
+        except librrd.Failure as error:
             raise OSError(f"cannot create {path}: {str(error) or 'the disk is full'}") from None
         archive = cls(path, schema)
         archive.update(chain([Span(start, first.start, UNKNOWN), first], spans))
@@ -73,31 +65,35 @@ class Archive:
             for span in spans
             for end in (*range(span.start + _HEARTBEAT, span.end, _HEARTBEAT), span.end)
         )
-        with open(self.path, "r+b") as file:
+        with open(self.path, "r+b", opener=plain_file) as file:
             # Updating a sparse copy on a full disk is a SIGBUS. This makes it an OSError.
             status = os.fstat(file.fileno())
             if status.st_blocks * 512 < status.st_size:
                 os.posix_fallocate(file.fileno(), 0, status.st_size)
         while batch := list(islice(readings, 200)):
-            with self._librrd():
-                rrdtool.update(str(self.path), *batch)
+            with self._opened() as name:
+                librrd.call("update", name, *batch)
 
     def fetch(self, start: int, end: int, step: int) -> Iterator[Span]:
         """The finished rows of one archive. `start` and `end` are on its row boundaries."""
-        with self._librrd():
-            (first, _, found), _, rows = rrdtool.fetch(
-                str(self.path), "AVERAGE", f"-r{step}", f"-s{start}", f"-e{end - 1}"
-            )
+        for time, levels in self._rows(start, end, step):
+            if levels and not is_possible(levels):
+                raise self._damaged("it holds impossible values")
+            yield Span(time, time + step, levels or UNKNOWN)
+
+    def _rows(self, start: int, end: int, step: int) -> Iterator[tuple[int, Levels | None]]:
+        """Unchecked, by their start. None where nothing was ever written."""
+        window = f"-s{librrd.time(start)}", f"-e{librrd.time(end - 1)}"
+        with self._opened() as name:
+            (first, _, found), _, rows = librrd.call("fetch", name, "AVERAGE", f"-r{step}", *window)
         if (first, found) != (start, step):
             raise self._damaged(f"its {step} s rows are missing")
         for time, row in zip(range(start, end, step), rows, strict=False):
-            levels = UNKNOWN if None in row else self._levels(row)
-            if levels is not UNKNOWN and not is_possible(levels):
-                raise self._damaged("it holds impossible values")
-            yield Span(time, time + step, levels)
+            yield time, None if None in row else self._levels(row)
 
     def _open_row(self, info: dict[str, float]) -> list[Span]:
         """The seconds after the last finished row, which only the header knows."""
+        self._check_rows_in_progress(info)
         if not (seconds := self.end - self.rows_end):
             return []
         sums = (info[f"ds[{column}].value"] for column in self.schema.columns)
@@ -110,7 +106,7 @@ class Archive:
         """Even `info` trusts these, and reads as far as they say."""
         head = struct.Struct("4s5sdLLL")
         try:
-            with open(self.path, "rb") as file:
+            with open(self.path, "rb", opener=plain_file) as file:
                 found = file.read(head.size)
         except FileNotFoundError:
             raise self._damaged("it is missing") from None
@@ -144,10 +140,11 @@ class Archive:
                 raise self._damaged("its rows in progress are impossible")
 
     @contextmanager
-    def _librrd(self) -> Iterator[None]:
+    def _opened(self) -> Iterator[str]:
         try:
-            yield
-        except (rrdtool.OperationalError, UnicodeError, SystemError) as error:
+            with open(self.path, "rb", buffering=0, opener=plain_file) as file:
+                yield librrd.name_of(file.fileno())
+        except librrd.Failure as error:
             if "could not lock" in str(error):
                 raise Busy(f"another program has locked {self.path}") from None
             raise self._damaged(str(error)) from None

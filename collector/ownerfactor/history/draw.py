@@ -9,9 +9,8 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
-import rrdtool
-
 from ownerfactor.errors import OwnerFactorError
+from ownerfactor.history import librrd
 from ownerfactor.history.directory import Files
 from ownerfactor.history.journal import Journal
 from ownerfactor.history.reader import History
@@ -44,22 +43,23 @@ def samples(history: History, start: int) -> list[Span]:
 def draw(data: Extract, arguments_for: Callable[[Path], Sequence[str]]) -> bytes:
     """The picture that rrdgraph makes of the arguments for an RRD that holds `data`."""
     start, end = data.spans[0].start, data.spans[-1].end
-    with TemporaryDirectory() as folder:
-        path = Path(folder, "scratch.rrd")
+    with TemporaryDirectory() as folder, librrd.name_in(Path(folder), "scratch.rrd") as name:
         try:
-            rrdtool.create(
-                str(path),
-                f"--start={start}",
+            librrd.call(
+                "create",
+                name,
+                f"--start={librrd.time(start)}",
                 f"--step={data.step}",
                 *(f"DS:{column}:GAUGE:{end - start}:U:U" for column in Levels._fields),
                 f"RRA:AVERAGE:0.5:1:{(end - start) // data.step + 2}",
             )
-            rrdtool.update(
-                str(path),
+            librrd.call(
+                "update",
+                name,
                 *(f"{span.end}:{':'.join(map(repr, span.levels))}" for span in data.spans),
             )
             # Given a file's name, rrdgraph reports success even if it could not write the file.
-            image: bytes = rrdtool.graphv("-", *arguments_for(path))["image"]
-        except rrdtool.OperationalError as error:
+            image: bytes = librrd.call("graphv", "-", *arguments_for(Path(name)))["image"]
+        except librrd.Failure as error:
             raise OwnerFactorError(f"cannot draw: {str(error) or f'{folder} is full'}") from None
     return image

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ownerfactor import words
+from ownerfactor.history import librrd
 from ownerfactor.history.draw import Extract, draw, extract
 from ownerfactor.history.reader import History
 from ownerfactor.levels import DAY, HOUR, MINUTE, QUARTER, WEEK, Levels
@@ -63,7 +64,8 @@ class Picture(NamedTuple):
         if self.window.seconds < 10 * MINUTE:
             period = f"{words.duration(end - start)} to {words.moment(end)}, {words.zone(end)}"
         notes = ["   ".join(self.graph.notes), period]
-        return draw(data, lambda path: self._arguments(path, str(start), str(end), notes))
+        edges = librrd.time(start), librrd.time(end)
+        return draw(data, lambda path: self._arguments(path, *edges, notes))
 
     def command(self, archive: Path, output: Path) -> str:
         """A line that draws the latest data whenever it is run, and so carries no figures."""
@@ -104,7 +106,7 @@ class Picture(NamedTuple):
             arguments += ["--no-legend"]
         else:
             arguments += [
-                f"--title={words.one_line(look.title)}: {graph.subject}",
+                f"--title={_unbroken(look.title)}: {graph.subject}",
                 # The right axis also leaves room for a time label at the edge.
                 f"--right-axis={100 / graph.top if graph.right_unit else 1!r}:0",
                 f"--right-axis-label={graph.right_unit or ' '}",
@@ -166,6 +168,11 @@ def _time_axis(seconds: int, width: int) -> str:
         if count * length * width >= seconds * pixels
     )
     return next(grids)
+
+
+def _unbroken(title: str) -> str:
+    """rrdgraph starts a new line at these, and has no escape. The character put in is invisible."""
+    return words.one_line(title).replace("\\", "\\\u200b").replace("<br>", "<\u200bbr>")
 
 
 def _escaped(text: str) -> str:
