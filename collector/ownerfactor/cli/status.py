@@ -8,6 +8,7 @@ from ownerfactor import settings
 from ownerfactor.attributes.status import machine_status
 from ownerfactor.cli.options import add_state_dir
 from ownerfactor.condor.knobs import read_knobs
+from ownerfactor.history.directory import refuse_if_closed
 from ownerfactor.report.status import status_json, status_text
 
 
@@ -19,6 +20,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     knobs = read_knobs()
     state_dir = Path(args.state_dir or settings.STATE_DIR.read(knobs))
+    if not args.json:
+        refuse_if_closed(state_dir)
     found = machine_status(state_dir, settings.update_interval(knobs))
     print(json.dumps(status_json(found), indent=2) if args.json else status_text(found))
     return 1 if found.attributes["OwnerFactorStatus"] == "error" else 0

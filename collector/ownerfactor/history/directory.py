@@ -2,16 +2,20 @@
 
 import fcntl
 import os
+import pwd
+import re
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from ownerfactor.errors import NewerHistory, OwnerFactorError
-from ownerfactor.files import private
+from ownerfactor.files import as_user_of, private
 from ownerfactor.history.schema import load_schema
 
 VERSION = 1
+
+_CONTENTS = re.compile(r"(?:history|snapshot|journal)\.v(0|[1-9][0-9]?)\.(?:rrd|gz|bin)")
 
 
 class Busy(OwnerFactorError):
@@ -31,24 +35,36 @@ class Files:
         self.contents = (self.snapshot, self.journal, self.archive)
 
 
+def refuse_if_closed(state_dir: Path) -> None:
+    _names_in(state_dir)
+
+
+def _names_in(state_dir: Path) -> list[str]:
+    try:
+        return os.listdir(state_dir)
+    except FileNotFoundError:
+        return []
+    except PermissionError:
+        raise OwnerFactorError(
+            f"the history in {state_dir} is closed to this user. The machine's owner can see it "
+            "with `ownerfactor mine`, and an administrator with sudo"
+        ) from None
+
+
 def formats_present(state_dir: Path) -> list[Files]:
     """Oldest first. There are two only while a migration is under way."""
-    names = (name.split(".") for name in os.listdir(state_dir))
-    versions = sorted(
-        {
-            int(parts[1][1:])
-            for parts in names
-            if len(parts) == 3
-            and parts[0] in ("history", "snapshot", "journal")
-            and parts[1][1:].isdecimal()
-        }
-    )
+    names = _names_in(state_dir)
+    versions = sorted({int(ours[1]) for ours in map(_CONTENTS.fullmatch, names) if ours})
     if versions and versions[-1] > VERSION:
         raise NewerHistory(
             f"{state_dir} holds history in format {versions[-1]}, and this release knows formats "
             f"up to {VERSION}. It was left untouched: upgrade ownerfactor"
         )
-    return [Files(state_dir, version) for version in versions]
+    present = []
+    for version in versions:
+        with suppress(FileNotFoundError):  # There never was such a format.
+            present.append(Files(state_dir, version))
+    return present
 
 
 @contextmanager
@@ -86,11 +102,33 @@ def readers_kept_out(state_dir: Path, patience: float) -> Iterator[None]:
 def writing(state_dir: Path, patience: float) -> Iterator[None]:
     """One writer at a time. Readers carry on, however long a rebuild takes."""
     prepare(state_dir)
-    with locked(private(state_dir / "write.lock", os.O_RDONLY), fcntl.LOCK_EX, patience):
+    with write_lock(state_dir, patience):
+        yield
+
+
+@contextmanager
+def write_lock(state_dir: Path, patience: float) -> Iterator[None]:
+    with (
+        as_user_of(state_dir),
+        locked(private(state_dir / "write.lock", os.O_RDONLY), fcntl.LOCK_EX, patience),
+    ):
         yield
 
 
 def prepare(state_dir: Path) -> None:
     """Make the directory if it is missing, and refuse one in a newer format."""
-    state_dir.mkdir(mode=0o700, parents=True, exist_ok=True)
+    load_schema(VERSION)  # while we are still ourselves
+    if not state_dir.is_dir():
+        state_dir.mkdir(mode=0o700, parents=True, exist_ok=True)
+        if os.geteuid() == 0:
+            os.chown(state_dir, *_samplers_account(state_dir), follow_symlinks=False)
     formats_present(state_dir)
+
+
+def _samplers_account(state_dir: Path) -> tuple[int, int]:
+    try:
+        condor = pwd.getpwnam("condor")
+    except KeyError:
+        parent = state_dir.parent.stat()
+        return parent.st_uid, parent.st_gid
+    return condor.pw_uid, condor.pw_gid
