@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from itertools import repeat
 from pathlib import Path
 
-from ownerfactor.errors import NoHistory, OwnerFactorError
+from ownerfactor.errors import NoHistory
 from ownerfactor.history.archive import Archive
 from ownerfactor.history.directory import Files, formats_present, reading
 from ownerfactor.history.journal import Journal
@@ -19,20 +19,14 @@ _ROWS_A_FETCH = 120  # Python keeps the memory that the largest fetch took
 @contextmanager
 def read_history(state_dir: Path) -> Iterator["History"]:
     """The sampler cannot update the archive meanwhile, so be brief."""
-    try:
-        present = formats_present(state_dir)
-    except FileNotFoundError:
-        present = []
-    except PermissionError:
-        raise OwnerFactorError(f"{state_dir} is closed to this user: try with sudo") from None
-    if not present:
+    if not (present := formats_present(state_dir)):
         raise NoHistory(f"no history has been recorded in {state_dir}")
     with reading(state_dir):
         yield open_history(next((f for f in present if f.archive.exists()), present[-1]))
 
 
-def open_history(files: Files) -> "History":
-    archive = Archive(files.archive, files.schema)
+def open_history(files: Files, kind: type[Archive] = Archive) -> "History":
+    archive = kind(files.archive, files.schema)
     journalled = Journal(files).reaching_past(archive.end - 1)
     return History(archive, journalled, journalled[-1].end if journalled else archive.end)
 
@@ -111,22 +105,30 @@ class History:
         end = min(end, self.end)
         time, stop = max(start, self._kept_from[HOUR]), min(end, self._archive.rows_end)
         while time < stop:
-            finest = self.step_at(time)
-            fitting = (
-                s for s in self._steps if s <= coarsest and time % s == 0 and time + s <= stop
-            )
-            step = max([finest, *fitting])
-            limit = min(stop, _floor(time, step) + _ROWS_A_FETCH * step)
-            if step > finest:
-                limit = _floor(limit, step)
-            if step > coarsest:
-                limit = min(limit, self._kept_from[max(s for s in self._steps if s < step)])
-            elif step < coarsest:
-                limit = min(limit, _ceil(time + 1, min(s for s in self._steps if s > step)))
+            step = self._longest_row(time, stop, coarsest)
+            limit = self._end_of_run(time, stop, step, coarsest)
             rows = self._archive.fetch(_floor(time, step), _ceil(limit, step), step)
             yield from clipped(rows, time, limit)
             time = limit
         yield from clipped(self._tail, start, end)
+
+    def _longest_row(self, time: int, stop: int, coarsest: int) -> int:
+        """Of those that start at `time` and end by `stop`, or else the finest that is kept."""
+        fitting = (s for s in self._steps if s <= coarsest and time % s == 0 and time + s <= stop)
+        return max([self.step_at(time), *fitting])
+
+    def _end_of_run(self, time: int, stop: int, step: int, coarsest: int) -> int:
+        """How far one fetch of such rows goes, before rows of another length take over."""
+        limit = min(stop, _floor(time, step) + _ROWS_A_FETCH * step)
+        if step > self.step_at(time):  # Finer rows can finish the job, so no row is cut.
+            limit = _floor(limit, step)
+        if step > coarsest:  # Too long, so only until finer rows are kept.
+            finer = max(s for s in self._steps if s < step)
+            return min(limit, self._kept_from[finer])
+        if step < coarsest:  # Needlessly short, so only until a longer row starts.
+            longer = min(s for s in self._steps if s > step)
+            return min(limit, _ceil(time + 1, longer))
+        return limit
 
 
 def _floor(time: int, step: int) -> int:
