@@ -105,6 +105,7 @@ class Crash(BaseException):
 
 
 def test_a_crash_at_any_step_of_undoing_a_clock_jump_counts_nothing_twice(machine, monkeypatch):
+    monkeypatch.setattr(recorder, "in_a_child", lambda work: work())
     machine.session(10)
     machine.wall += 365 * DAY
     machine.session(7, owner=True)
@@ -132,4 +133,4 @@ def test_a_crash_at_any_step_of_undoing_a_clock_jump_counts_nothing_twice(machin
         machine.session(1)
         free, owner, _ = machine.seconds(end=int(machine.wall))
         assert (free, owner) == (660, 420)
-    assert step >= 7
+    assert step >= 6

@@ -6,8 +6,8 @@ import subprocess
 import classad2
 import pytest
 
+from ownerfactor.history.aside import kept_damaged
 from ownerfactor.history.directory import Files
-from ownerfactor.history.recovery import kept_aside
 from ownerfactor.history.store import fill_history
 from ownerfactor.levels import DAY, FREE, OWNER, Span
 from tests.fake_machine import NOON
@@ -74,7 +74,7 @@ def test_a_damaged_archive_is_reported_kept_aside_and_restored(machine, sampler,
     machine.record(sampler if running else machine.sampler(), 1)
     assert machine.seconds() == (9 * DAY + 21 * 60, DAY, 0)
     assert cron(machine)["OwnerFactorStatus"] == "ok"
-    assert [gzip.decompress(p.read_bytes()) for p in kept_aside(machine.state_dir)] == casualties
+    assert [gzip.decompress(p.read_bytes()) for p in kept_damaged(machine.state_dir)] == casualties
 
 
 @pytest.mark.parametrize("file", ["snapshot", "journal", "seal"])
@@ -104,7 +104,7 @@ def test_repeated_damage_keeps_one_casualty_of_each_kind(machine, sampler):
     for path in [files.archive, files.snapshot] * 3:
         spoil(path, DAMAGE["cut short"])
         machine.record(sampler, 1)
-    assert len(kept_aside(machine.state_dir)) == 2
+    assert len(kept_damaged(machine.state_dir)) == 2
     assert machine.seconds() == (9 * DAY + 26 * 60, DAY, 0)
 
 

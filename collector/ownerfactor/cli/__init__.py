@@ -21,6 +21,7 @@ COMMANDS = {
     "import": "load machine,start,end,state intervals into the history",
     "backup": "copy the whole history to one portable file",
     "restore": "load a backup into the history",
+    "trim": "set aside history that a wrong clock put in the future",
     "replay": "show what each ranking would have done",
     "outcomes": "show what really happened to jobs",
     "pool": "rank machines and compare pools",

@@ -1,19 +1,32 @@
 """`ownerfactor restore`"""
 
 import argparse
+import time
 from pathlib import Path
 
 from ownerfactor.cli.options import add_state_dir, state_dir
-from ownerfactor.history.store import fill_history, read_backup
-from ownerfactor.levels import DAY
+from ownerfactor.errors import OwnerFactorError
+from ownerfactor.history.store import read_backup, restore_history
+from ownerfactor.history.timeline import clipped
+from ownerfactor.levels import DAY, QUARTER
+from ownerfactor.words import duration
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("file", type=Path, metavar="FILE", help="written by `ownerfactor backup`")
+    parser.add_argument(
+        "--trim", action="store_true", help="take a backup that ends in the future, up to now"
+    )
     add_state_dir(parser)
 
 
 def run(args: argparse.Namespace) -> int:
-    added = fill_history(state_dir(args), read_backup(args.file))
+    spans, now = read_backup(args.file), int(time.time())
+    if spans and (ahead := spans[-1].end - now) > QUARTER and not args.trim:
+        raise OwnerFactorError(
+            f"{args.file} ends {duration(ahead)} in the future, so nothing was restored. Check "
+            "this machine's clock. If it is right, add --trim to restore only the past"
+        )
+    added = restore_history(state_dir(args), clipped(spans, 0, now))
     print(f"Restored {added / DAY:.2f} days. Time that was already recorded was left alone.")
     return 0

@@ -7,11 +7,14 @@ import time
 
 from ownerfactor.attributes.assess import LEARNING_DAYS
 from ownerfactor.doctor.checks import SETUP_EXECUTE, Finding, Host
-from ownerfactor.errors import DamagedHistory, NewerHistory, NoHistory
+from ownerfactor.errors import DamagedHistory, LibraryMissing, NewerHistory, NoHistory
+from ownerfactor.files import is_plain_file
+from ownerfactor.history import librrd
+from ownerfactor.history.aside import kept_damaged
 from ownerfactor.history.directory import formats_present
 from ownerfactor.history.reader import read_history
-from ownerfactor.history.recovery import kept_aside
 from ownerfactor.history.snapshot import read_snapshot
+from ownerfactor.history.store import our_files
 from ownerfactor.install import account
 from ownerfactor.levels import DAY
 
@@ -35,16 +38,16 @@ def permissions(host: Host) -> Finding:
         )
     if ~status.st_mode & stat.S_IRWXU:
         return Finding("fail", f"{directory} is closed to its owner", f"sudo chmod 700 {quoted}")
-    for entry in os.scandir(directory):
+    for path in our_files(directory):
         try:
-            file = entry.stat(follow_symlinks=False)
-        except FileNotFoundError:  # The sampler stages files here.
+            file = path.lstat()
+        except FileNotFoundError:
             continue
         usable = file.st_uid == status.st_uid and file.st_mode & _READ_WRITE == _READ_WRITE
         if stat.S_ISREG(file.st_mode) and not usable:
             return Finding(
                 "fail",
-                f"the directory's owner does not own, or cannot write, {entry.path}",
+                f"the directory's owner does not own, or cannot write, {path}",
                 f"sudo chown -R --reference={quoted} {quoted}; sudo chmod -R u+rw {quoted}",
             )
     can_try = host.feeds_the_startd and os.geteuid() == 0
@@ -59,24 +62,29 @@ def permissions(host: Host) -> Finding:
 
 def soundness(host: Host) -> Finding:
     try:
+        librrd.require()
         with read_history(host.state_dir) as history:
             history.verify()
             ahead = history.end - time.time()
         for files in formats_present(host.state_dir):
-            if files.snapshot.exists():
+            if is_plain_file(files.snapshot):
                 for _ in read_snapshot(files.snapshot):
                     pass
     except NoHistory as absent:
         return Finding("skip", str(absent))
+    except LibraryMissing as missing:
+        return Finding("fail", str(missing), "install it, and restart the sampler")
     except NewerHistory as newer:
         return Finding("fail", str(newer), "upgrade ownerfactor")
     except DamagedHistory as damage:
         return Finding("fail", str(damage), "restart the sampler, which rebuilds it from the rest")
     if ahead > DAY:
         return Finding(
-            "fail", f"the history ends {ahead / DAY:.0f} days from now", "correct the clock"
+            "fail",
+            f"the history ends {ahead / DAY:.0f} days from now",
+            "correct the clock; if it is right, set the future aside: sudo ownerfactor trim",
         )
-    if casualties := kept_aside(host.state_dir):
+    if casualties := kept_damaged(host.state_dir):
         return Finding(
             "warn",
             f"the history is sound, but was rebuilt after damage, kept in {casualties[0]}",
@@ -92,7 +100,7 @@ def length(host: Host) -> Finding:
             days = history.totals(now - 30 * DAY, now).observed / DAY
     except NoHistory:
         days = 0
-    except (DamagedHistory, NewerHistory):
+    except (DamagedHistory, LibraryMissing, NewerHistory):
         return Finding("skip", "the history cannot be read")
     observed = f"{int(days * 10) / 10} of the last 30 days were observed"
     if days < LEARNING_DAYS:

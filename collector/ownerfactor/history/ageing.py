@@ -1,27 +1,68 @@
 """Thinning old history, without letting a wrong clock age it.
 
-A long gap looks the same whether the machine was off or its clock jumped ahead. So the gap is
-recorded at once, but stays on probation: until two weeks have been recorded after it, the
-snapshot is thinned as if the gap had not happened, and the gap can be taken out again.
+A gap looks the same whether the machine was off or its clock jumped ahead. So it is recorded at
+once, but ages nothing until the clock has carried on after it: for an hour for each day of the
+gap, and for at most two weeks.
 """
 
 from collections.abc import Iterable, Iterator
 from itertools import groupby
+from pathlib import Path
 from typing import NamedTuple
 
-from ownerfactor.history.schema import Schema
+from ownerfactor.history.notes import KEEP, read_note
+from ownerfactor.history.schema import KEPT, Schema
 from ownerfactor.history.timeline import averaged, clipped, patched, unknown
-from ownerfactor.levels import DAY, HOUR, UNKNOWN, Span
+from ownerfactor.levels import DAY, HOUR, QUARTER, UNKNOWN, WEEK, Span
 
-LONG_GAP = DAY
-PROBATION = 14 * DAY
-
-Gap = tuple[int, int]
+SHORTEST_GAP = QUARTER
+LONGEST_PROBATION = 14 * DAY
 
 
-class Survey(NamedTuple):
-    last: Span | None
-    gaps_on_probation: list[Gap]
+def probation(gap_seconds: int) -> int:
+    return min(gap_seconds * HOUR // DAY, LONGEST_PROBATION)
+
+
+def kept_for(state_dir: Path) -> int:
+    return int(read_note(state_dir / KEEP) or KEPT)
+
+
+class Gap(NamedTuple):
+    """Time in which the machine did not run, and after which the sampler's clock gave the date."""
+
+    start: int
+    end: int
+    elapsed_before: int
+
+    @property
+    def seconds(self) -> int:
+        return self.end - self.start
+
+
+class Survey:
+    """Where a history ends, and how far its dates can be believed."""
+
+    def __init__(self, spans: Iterable[Span], start: int = 0) -> None:
+        self.last: Span | None = None
+        self.elapsed = 0  # for how long the clock has carried on; no one jump counts for much
+        self._gaps: list[Gap] = []
+        self._running_until = start
+        self._imported_until = 0
+        for span in spans:
+            self.add(span)
+
+    def add(self, span: Span) -> None:
+        self.last = span
+        if not span.levels.running:
+            return
+        gap = span.start - self._running_until
+        self.elapsed += min(gap, WEEK) if self._running_until else 0
+        if not span.levels.sampled:
+            self._imported_until = span.end
+        elif gap > SHORTEST_GAP:
+            self._gaps.append(Gap(self._running_until, span.start, self.elapsed))
+        self.elapsed += span.seconds
+        self._running_until = span.end
 
     @property
     def end(self) -> int:
@@ -29,30 +70,26 @@ class Survey(NamedTuple):
 
     @property
     def trusted_time(self) -> int:
-        return self.gaps_on_probation[0][0] if self.gaps_on_probation else self.end
+        """The time by which the history is aged."""
+        doubted = (gap for gap in self._gaps if self._since(gap) < probation(gap.seconds))
+        return next((gap.start for gap in doubted if gap.start), self.end)
+
+    @property
+    def possible_jumps(self) -> list[Gap]:
+        """The recent gaps that no import follows. Imported time brought its own dates."""
+        recent = (gap for gap in self._gaps if self._since(gap) < LONGEST_PROBATION)
+        return [gap for gap in recent if gap.start >= self._imported_until]
+
+    def _since(self, gap: Gap) -> int:
+        return self.elapsed - gap.elapsed_before
 
 
-def survey(spans: Iterable[Span]) -> Survey:
-    last = None
-    gaps: list[tuple[Gap, int]] = []  # each with the seconds recorded before it
-    running_until = recorded = 0
-    for last in spans:
-        if last.levels.running:
-            if last.start - running_until > LONG_GAP:
-                gaps.append(((running_until, last.start), recorded))
-                running_until = last.start
-            recorded += last.end - running_until
-            running_until = last.end
-    return Survey(last, [gap for gap, before in gaps if recorded - before < PROBATION])
-
-
-def thinned(spans: Iterable[Span], found: Survey, schema: Schema) -> Iterator[Span]:
-    """Contiguous spans from time 0, no finer or older than the archives could need."""
-    now = found.trusted_time - LONG_GAP  # a jump too short to be a long gap must not age it either
+def thinned(spans: Iterable[Span], end: int, now: int, keep: int, schema: Schema) -> Iterator[Span]:
+    """Contiguous spans from time 0 to `end`, no finer or older than the archives hold at `now`."""
     needed_from = {
-        step: (now - step * rows) // DAY * DAY
+        step: (now - step * rows) // HOUR * HOUR
         for step, rows in schema.rows_by_step.items()
-        if step <= HOUR
+        if step < HOUR
     }
 
     def row_at(time: int) -> tuple[int, int]:
@@ -63,32 +100,11 @@ def thinned(spans: Iterable[Span], found: Survey, schema: Schema) -> Iterator[Sp
         row_start, row_end = row_at(span.start)
         return span.levels == UNKNOWN and span.seconds >= row_end - row_start
 
-    kept = patched(clipped(spans, needed_from[HOUR], found.end), 0, None, unknown)
+    kept = patched(clipped(spans, (now - keep) // HOUR * HOUR, end), 0, None, unknown)
     # Holes keep their exact edges, so that an import can fill them to the second.
     for hole, group in groupby(kept, is_hole):
         if hole:
-            yield from group
+            holes = list(group)
+            yield Span(holes[0].start, holes[-1].end, UNKNOWN)
         else:
             yield from averaged(group, row_at)
-
-
-def cuts_to_end_by(found: Survey, time: int) -> list[Gap] | None:
-    """What to cut from the gaps that reach into the future, or None if they are too short."""
-    cuts = []
-    excess = found.end - time
-    for start, end in reversed(found.gaps_on_probation):
-        if end > time and excess > 0:
-            cuts.append((max(start, end - excess), end))
-            excess -= end - cuts[-1][0]
-    return cuts if cuts and excess < LONG_GAP else None
-
-
-def without(spans: Iterable[Span], cuts: list[Gap]) -> Iterator[Span]:
-    """The spans with those stretches of time removed, and all that follows moved earlier."""
-
-    def moved(time: int) -> int:
-        return time - sum(min(time, end) - start for start, end in cuts if start < time)
-
-    for start, end, levels in spans:
-        if moved(start) < moved(end):
-            yield Span(moved(start), moved(end), levels)

@@ -1,31 +1,25 @@
-"""Work whose memory a long-lived process must not keep."""
+"""Work whose memory a long-lived process must not keep.
+
+multiprocessing would itself cost the sampler a megabyte for good.
+"""
 
 import os
 from collections.abc import Callable
 
+from ownerfactor.errors import OwnerFactorError
+
 
 def in_a_child(work: Callable[[], None]) -> None:
-    """Wait for it, and raise what it raised. The child shares our locks, even if it outlives us."""
-    read_end, write_end = os.pipe()
-    with open(read_end, "rb") as from_child, open(write_end, "wb") as to_parent:
+    """Wait for it, and raise its complaint. It shares our locks, even if it outlives us."""
+    with open(os.memfd_create("complaint"), "w+", errors="replace") as complaint:
         if not (child := os.fork()):
-            status = 1
             try:
                 work()
-                status = 0
+                os._exit(0)
             except Exception as error:
-                import pickle
-
-                pickle.dump(error, to_parent)
-                to_parent.flush()
+                print(error, end="", file=complaint, flush=True)
             finally:
-                os._exit(status)
-        to_parent.close()
-        raised = from_child.read()
-    status = os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
-    if raised:
-        import pickle
-
-        raise pickle.loads(raised)
-    if status:
-        raise ChildProcessError(f"a child process ended with status {status}")
+                os._exit(1)
+        if status := os.waitstatus_to_exitcode(os.waitpid(child, 0)[1]):
+            complaint.seek(0)
+            raise OwnerFactorError(complaint.read() or f"a child ended with status {status}")

@@ -1,22 +1,26 @@
 """The sampler's way into the history: append to the journal, and keep the archive following."""
 
 import logging
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from functools import partial
 from pathlib import Path
 
-from ownerfactor.errors import DamagedHistory
-from ownerfactor.files import sync
-from ownerfactor.history.ageing import Survey, cuts_to_end_by, survey, without
+from ownerfactor.errors import DamagedHistory, LibraryMissing, OwnerFactorError
+from ownerfactor.files import is_plain_file
+from ownerfactor.history import aside, identity, moving, notes
+from ownerfactor.history.ageing import SHORTEST_GAP, Survey, kept_for
 from ownerfactor.history.archive import Archive
 from ownerfactor.history.child import in_a_child
 from ownerfactor.history.directory import Files, readers_kept_out, writing
 from ownerfactor.history.journal import Journal
 from ownerfactor.history.reader import open_history
-from ownerfactor.history.recovery import Remains, is_sealed, rebuild, seal
+from ownerfactor.history.recovery import Recoverable, compact, rebuild
+from ownerfactor.history.schema import KEPT
+from ownerfactor.history.seal import is_sealed, seal
+from ownerfactor.history.store import start_anew
 from ownerfactor.history.timeline import patched, unknown
-from ownerfactor.levels import DAY, Span
+from ownerfactor.levels import DAY, WEEK, Span
 
 log = logging.getLogger("ownerfactor")
 
@@ -28,81 +32,142 @@ RECORDS_A_SNAPSHOT = 10_000
 class Recorder:
     """Every method but `turn` is called inside a turn."""
 
-    def __init__(self, state_dir: Path) -> None:
+    def __init__(self, state_dir: Path, machine_root: Path = Path("/")) -> None:
         self.last: Span | None = None
+        self.keep = KEPT  # seconds
         self._state_dir = state_dir
+        self._identity = identity.identify(machine_root)
         self._files = Files(state_dir)
         self._journal = Journal(self._files)
         self._as_we_left_them: object = None
         self._archive_is_sound = False
         self._records_behind = 0
-        self._survey: Survey | None = None
+        self._aged_at = 0  # where the journal starts
+        self._journalled = Survey([])
+        self._whole: Survey | None = None
 
     @contextmanager
     def turn(self) -> Iterator[None]:
         """Take the writer's lock, and notice whatever happened to the files since the last turn."""
         with writing(self._state_dir, patience=1):
             if self._fingerprint() != self._as_we_left_them:
+                self._make_it_ours()
                 self._take_stock()
             try:
                 yield
             finally:
                 self._as_we_left_them = self._fingerprint()
 
+    def follow_the_clock(self, time: int, held_for: int, stepped: bool) -> None:
+        """Make way for samples that begin at `time`, or raise if they have to wait.
+
+        `stepped` tells that the clock was seen to step since the last append.
+        """
+        if not self.last:
+            return
+        end = self.last.end
+        if time - end > SHORTEST_GAP:
+            if move := moving.mistaken_move(self._state_dir, end, time, stepped):
+                self._apart(partial(moving.undo, self._state_dir, move, end, time, stepped))
+        elif end - time > (SHORTEST_GAP if stepped else DAY):
+            self._whole = self._whole or Survey(Recoverable(self._state_dir))
+            move = moving.move_to_end_by(self._whole, time)
+            if move and held_for >= move.patience:
+                self._apart(partial(moving.move_back, self._state_dir, move))
+            elif move or end - (time + held_for) > DAY:
+                raise OwnerFactorError(
+                    "the clock is behind the history, and samples wait for it. If the clock is "
+                    "right, run `ownerfactor trim`"
+                )
+
     def append(self, spans: Sequence[Span]) -> None:
         """Record spans that follow on from `last`. They are safe once this returns."""
         if spans:
             self._journal.append(spans)
             self._records_behind += len(spans)
-            self.last, self._survey = spans[-1], None
+            self.last, self._whole = spans[-1], None
+            for span in spans:
+                self._note_journalled(span)
 
     def maintain(self, closing: bool = False) -> None:
-        """Bring the archive up to date, if that is due, by whatever means it takes."""
-        if self._archive_is_sound and (closing or self._records_behind >= RECORDS_AN_UPDATE):
-            try:
-                self._update_archive()
-            except DamagedHistory:
-                self._archive_is_sound = False
-        if self.last and (not self._archive_is_sound or len(self._journal) >= RECORDS_A_SNAPSHOT):
-            # librrd and glibc between them would keep 10 MB, and a little more each time.
-            in_a_child(partial(rebuild, self._state_dir))
-            self._archive_is_sound, self._records_behind = self._files.archive.exists(), 0
-        elif closing and self._archive_is_sound:
+        """Bring the archive up to date and age the history, if that is due."""
+        if self.keep != kept_for(self._state_dir):
+            notes.write_note(self._state_dir / notes.KEEP, self.keep)
+            self._archive_is_sound = False
+        ageing = self._has_begun_a_new(DAY) or len(self._journal) >= RECORDS_A_SNAPSHOT
+        if ageing or closing or self._records_behind >= RECORDS_AN_UPDATE:
+            self._update_archive()
+        if not self.last:
+            return
+        # The archive drops its own old rows, but only at its own pace.
+        thorough = self._has_begun_a_new(WEEK) or self.keep < KEPT
+        if not self._archive_is_sound or (ageing and thorough):
+            self._apart(partial(rebuild, self._state_dir))
+        elif ageing:
+            self._apart(partial(compact, self._state_dir))
+        elif closing:
             seal(self._files)
 
-    def bring_back_from_the_future(self, now: int) -> bool:
-        """Take out the gap that a clock far ahead left, so that the history ends by `now`."""
-        self._survey = self._survey or survey(Remains(self._state_dir))
-        if not (cuts := cuts_to_end_by(self._survey, now)):
-            return False
-        days = (self._survey.end - now) / DAY
-        log.warning("the clock had been %.0f days ahead: moving those samples back", days)
-        # Only the snapshot may hold the future when it is cut, or a crash would bring it back.
-        rebuild(self._state_dir)
+    def age_while_idle(self, now: int) -> None:
+        """Call it hourly while nothing is recorded. It believes a day more each time."""
+        path = self._state_dir / notes.AGED
+        aged = max(notes.read_note(path) or 0, self.last.end if self.last else 0) or now - DAY
+        if (until := min(now, aged + DAY)) // DAY > aged // DAY:
+            self._apart(partial(rebuild, self._state_dir, idle_until=until))
+        if until // DAY != aged // DAY:
+            notes.write_note(path, until)
+
+    def _apart(self, work: Callable[[], None]) -> None:
+        """librrd and glibc between them would keep 10 MB, and a little more each time."""
+        before = self._fingerprint()
         try:
-            self._files.archive.unlink()
-            sync(self._state_dir)
-            rebuild(self._state_dir, partial(without, cuts=cuts))
+            in_a_child(work)
         finally:
-            self._take_stock()
-        return True
+            if self._fingerprint() != before:
+                self._take_stock()
+
+    def _make_it_ours(self) -> None:
+        if identity.recorded_elsewhere(self._state_dir, self._identity):
+            in_a_child(partial(start_anew, self._state_dir))
+            kept = self._state_dir / aside.OTHER_MACHINE
+            log.warning("another machine recorded this history: starting anew; it is in %s", kept)
+        with suppress(OSError):  # A full disk must not keep samples from the journal.
+            identity.claim(self._state_dir, self._identity)
 
     def _take_stock(self) -> None:
-        self._archive_is_sound, self._survey = False, None
+        self._archive_is_sound, self._whole, self._aged_at = False, None, 0
+        for span in self._journal:
+            self._note_journalled(span)
         if is_sealed(self._files):
-            with suppress(DamagedHistory):  # sealed, but on another architecture
-                self.last = open_history(self._files).latest()
-                self._archive_is_sound, self._records_behind = True, RECORDS_AN_UPDATE
+            with suppress(DamagedHistory, LibraryMissing):  # sealed on another architecture
+                history = open_history(self._files)
+                self.last, self._archive_is_sound = history.latest(), True
+                self._records_behind = RECORDS_AN_UPDATE if self._aged_at else 0
                 return
-        self.last = survey(Remains(self._state_dir)).last
+        self.last = Survey(Recoverable(self._state_dir)).last
+
+    def _note_journalled(self, span: Span) -> None:
+        if not self._aged_at:
+            self._aged_at, self._journalled = span.start, Survey([], span.start)
+        self._journalled.add(span)
+
+    def _has_begun_a_new(self, period: int) -> bool:
+        """Since the last ageing, and by a clock that is believed."""
+        return 0 < self._aged_at // period < self._journalled.trusted_time // period
 
     def _update_archive(self) -> None:
-        with readers_kept_out(self._state_dir, patience=1):
-            archive = Archive(self._files.archive, self._files.schema)
-            spans = self._journal.reaching_past(archive.end)
-            archive.update(patched(spans, archive.end, None, unknown))
+        if not self._archive_is_sound:
+            return
+        try:
+            with readers_kept_out(self._state_dir, patience=1):
+                archive = Archive(self._files.archive, self._files.schema)
+                spans = self._journal.reaching_past(archive.end)
+                archive.update(patched(spans, archive.end, None, unknown))
+        except DamagedHistory:
+            self._archive_is_sound = False
         self._records_behind = 0
 
     def _fingerprint(self) -> object:
-        found = (path.stat() for path in self._files.contents if path.exists())
+        paths = (*self._files.contents, self._state_dir / notes.MACHINE)
+        found = (path.stat() for path in paths if is_plain_file(path))
         return [(status.st_ino, status.st_size, status.st_mtime_ns) for status in found]

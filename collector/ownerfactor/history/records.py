@@ -4,7 +4,7 @@ import struct
 from collections.abc import Callable, Iterable
 from zlib import crc32
 
-from ownerfactor.levels import Levels, Span
+from ownerfactor.levels import MEASUREMENTS, NOISE, Levels, Span
 
 _CHECKSUM_SIZE = 4
 
@@ -25,6 +25,23 @@ def is_possible(row: Levels) -> bool:
         and max(row.any_owner, row.any_suspended) < row.slots_seen + slack
         and max(row.owner_load, row.condor_load, row.cores) < 1e5 * row.load_seen + slack
         and sum(row) < 1e12
+    )
+
+
+def denoised(row: Levels) -> Levels:
+    """Without rounding errors. A mean is a ratio, and two of them could make it anything."""
+    unseen = (c for seen, cs in MEASUREMENTS.items() if getattr(row, seen) < NOISE for c in cs)
+    row = row._replace(**dict.fromkeys(unseen, 0.0))
+    return Levels._make(0.0 if level < NOISE else level for level in row)
+
+
+def has_possible_means(row: Levels) -> bool:
+    """For rows from outside, in which a tiny coverage could hide any mean from `is_possible`."""
+    most = {"load_seen": 1e5, "slots_seen": 1.001, "memory_seen": 1e10}
+    return is_possible(row) and all(
+        getattr(row, column) <= most[seen] * getattr(row, seen) + NOISE
+        for seen, columns in MEASUREMENTS.items()
+        for column in columns
     )
 
 
