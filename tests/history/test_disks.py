@@ -42,14 +42,14 @@ def test_samples_wait_for_the_disk_to_return(machine, disk, caplog, kind, restar
     machine.record(sampler, 10)
     end_outage = outage(disk, kind)
     sampler = machine.sampler() if restart else sampler
-    machine.record(sampler, 50, owner=True)
+    machine.record(sampler, 170, owner=True)  # The journal has room for some already.
     assert assess(machine.state_dir, int(machine.wall))["OwnerFactorStatus"] == "stale"
     end_outage()
     machine.record(sampler, 1)
-    assert machine.seconds() == (11 * 60, 50 * 60, 0)
+    assert machine.seconds() == (11 * 60, 170 * 60, 0)
     told = [message for message in caplog.messages if message.startswith("history:")]
-    assert len(told) == 2
-    assert "working again" in told[1]
+    assert len(told) == (2 if kind == "full" else 3)  # One reminder comes after an hour.
+    assert "working again" in told[-1]
 
 
 def test_a_long_outage_costs_detail_but_no_time(machine, disk, monkeypatch):

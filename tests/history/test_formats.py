@@ -15,7 +15,7 @@ from ownerfactor.history import directory, records, snapshot
 from ownerfactor.history.directory import Files
 from ownerfactor.history.reader import read_history
 from ownerfactor.history.schema import Schema, load_schema
-from ownerfactor.levels import DAY, FREE, OWNER, Levels, Span
+from ownerfactor.levels import DAY, FREE, OWNER, UNKNOWN, Levels, Span
 from tests.fake_machine import NOON
 from tests.history.helpers import arithmetic, assert_same_totals, random_spans, record
 
@@ -71,9 +71,11 @@ def test_an_older_layout_is_read_as_it_is_and_migrated_by_the_next_write(tmp_pat
         gzip.compress(b"ownerfactor history, format 0\n" + b"".join(packed[:150]))
     )
     old_files.journal.write_bytes(b"".join(packed[150:]))
-    create = ["rrdtool", "create", old_files.archive, "-s60", f"-b{NOON}", *older.definitions]
+    midnight = NOON // DAY * DAY  # as our archives start, so that no row lies partly outside
+    old_spans.insert(0, Span(midnight, NOON, UNKNOWN[:-2]))
+    create = ["rrdtool", "create", old_files.archive, "-s60", f"-b{midnight}", *older.definitions]
     subprocess.run(create, check=True)
-    readings = [":".join(map(str, (span.end, *span.levels))) for span in old_spans[:197]]
+    readings = [":".join(map(str, (span.end, *span.levels))) for span in old_spans[:198]]
     subprocess.run(["rrdtool", "update", old_files.archive, *readings], check=True)
 
     expected = arithmetic(spans, 0, 2**40)._replace(memory_seen=0, memory_mib=0)

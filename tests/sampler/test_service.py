@@ -16,8 +16,8 @@ import schedule
 
 from ownerfactor.faults import FaultLog
 from ownerfactor.history.directory import Files
-from ownerfactor.history.recovery import is_sealed
 from ownerfactor.history.sampler_state import read_sampler_state
+from ownerfactor.history.seal import is_sealed
 from ownerfactor.levels import DAY, HOUR
 from ownerfactor.sampler import service
 from tests.sandbox import wait_for
