@@ -6,6 +6,7 @@ import os
 import signal
 import stat
 import subprocess
+import time
 from contextlib import contextmanager
 from types import SimpleNamespace
 from zoneinfo import ZoneInfo
@@ -16,7 +17,7 @@ import schedule
 
 from ownerfactor.faults import FaultLog
 from ownerfactor.history.directory import Files
-from ownerfactor.history.sampler_state import read_sampler_state
+from ownerfactor.history.sampler_state import LIVE_AD, read_sampler_state
 from ownerfactor.history.seal import is_sealed
 from ownerfactor.levels import DAY, HOUR
 from ownerfactor.sampler import service
@@ -60,6 +61,16 @@ def test_sighup_rereads_the_knobs_and_survives_bad_ones(state_dir, fake_tool, ca
         fake_tool("condor_config_val", "echo ownerfactor_interval = 2")
         sampler.send_signal(signal.SIGHUP)
         wait_for(lambda: getattr(read_sampler_state(state_dir), "interval", 0) == 2, "the change")
+
+
+def test_it_goes_on_after_a_stop_that_outlasts_its_interval(state_dir):
+    with running(state_dir, "--interval=1") as sampler:
+        sampler.send_signal(signal.SIGSTOP)
+        time.sleep(2.5)
+        sampler.send_signal(signal.SIGCONT)
+        later, live_ad = time.time() + 1, state_dir / LIVE_AD
+        wait_for(lambda: live_ad.stat().st_mtime > later or sampler.poll() is not None, "samples")
+        assert sampler.poll() is None
 
 
 def test_a_second_sampler_is_refused(state_dir):
