@@ -5,6 +5,7 @@ from pathlib import Path
 
 from ownerfactor import settings
 from ownerfactor.attributes.lease import LEASE
+from ownerfactor.choices import OPTED_OUT, PAUSED
 from ownerfactor.condor.classad import quote
 from ownerfactor.condor.collector import evaluate, number
 from ownerfactor.condor.live_cron import live_cron_files
@@ -56,13 +57,14 @@ def cron_runs(host: Host) -> Finding:
 def startd_ad(host: Host) -> Finding:
     if "STARTD" not in host.listed("DAEMON_LIST"):
         return Finding("skip", "the startds here have names of their own; see collector-ad")
+    live_name = "OwnerVisible" if settings.PRIVATE.read(host.knobs) else "OwnerLoad"
     columns = (
         "OwnerFactor",
         "OwnerFactorStatus",
         "OwnerFactorReason",
         "MyCurrentTime - OwnerCronTime",
-        "unparse(OwnerLoad)",
-        "OwnerLoad",
+        f"unparse({live_name})",
+        live_name,
     )
     try:
         address = read_address(host.knobs.get("STARTD_ADDRESS_FILE", ""))
@@ -84,11 +86,13 @@ def startd_ad(host: Host) -> Finding:
     lease = 0 if host.knobs.get(settings.CRON_PERIOD.knob) else LEASE
     if (number(age) or 0) > lease + MINUTE + 2 * settings.CRON_PERIOD.read(host.knobs):
         return Finding("fail", f"the cron's values in the ad are {age} s old", _RESTART_CRON)
-    has_expired = live_text.startswith("ifThenElse") and number(live) is None
+    if status in (PAUSED, OPTED_OUT):
+        return Finding("ok", f"the startd's ad says that the owner has {status}")
+    has_expired = live_text.startswith("ifThenElse") and live == "undefined"
     if host.has_cron and (has_expired or not live_text):
         return Finding(
             "fail",
-            "the startd's ad has no current OwnerPresent and OwnerLoad",
+            "the startd's ad has no current OwnerPresent or other live values",
             f"start the sampler if it is down, or else: {SETUP_EXECUTE}",
         )
     return Finding("ok", f"the startd's ad has OwnerFactor = {factor}")

@@ -4,6 +4,7 @@ import time
 
 from ownerfactor import settings, sight
 from ownerfactor.attributes.assess import stale_after
+from ownerfactor.attributes.disclosure import read_disclosure
 from ownerfactor.doctor.checks import SETUP_EXECUTE, Finding, Host
 from ownerfactor.history.sampler_lock import sampler_running
 from ownerfactor.history.sampler_state import LIVE_AD, SamplerState, read_sampler_state
@@ -33,6 +34,8 @@ def sampler(host: Host) -> Finding:
         return Finding(
             "fail", f"the sampler is stuck: its last sample was {age:.0f} s ago", "restart it"
         )
+    if stopped := read_disclosure(host.state_dir).stopped:
+        return Finding("ok", f"running, but the owner has {stopped}, so nothing is recorded")
     for source in SOURCES:
         fault = state.faults.get(source.name)
         if fault and host.feeds_the_startd and source not in _CHECKED_APART:
@@ -100,7 +103,8 @@ def busy_signal(host: Host) -> Finding:
 
 def _last_sample(host: Host) -> SamplerState | None:
     sampler_running(host.state_dir)  # raises if the directory is closed to us
-    return read_sampler_state(host.state_dir)
+    state = read_sampler_state(host.state_dir)
+    return state if state and state.signals else None  # A pause or an erase leaves none.
 
 
 def _how_to_start(host: Host) -> str:
