@@ -9,6 +9,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from ownerfactor import settings
+from ownerfactor.attributes.disclosure import read_disclosure, write_disclosure
 from ownerfactor.choices import CHOICES_DIR, read_choices
 from ownerfactor.errors import OwnerFactorError
 from ownerfactor.files import replace_file
@@ -63,6 +64,8 @@ def install(names: Names, programs: Path, knobs: Mapping[str, str]) -> Iterator[
 
     if not account.is_condors(CHOICES_DIR, 0o755):
         yield Change(f"make {CHOICES_DIR}", make_choices_dir)
+    if settings.PRIVATE.read(knobs):
+        yield from _make_private(Path(settings.STATE_DIR.read(knobs)))
     if names is not None:
         yield from _name(names)
     program = argument_path(programs / "ownerfactor").replace("%", "%%").replace("`", "\\\\`")
@@ -82,6 +85,17 @@ def remove() -> Iterator[Change]:
     yield from _name([])
     for entry in (_KEEP_FREE, _REPORT):
         yield from role.delete(entry)
+
+
+def _make_private(state_dir: Path) -> Iterator[Change]:
+    """The sampler says so too, but the cron's first run does not wait for it."""
+
+    def mark() -> str:
+        write_disclosure(state_dir, read_disclosure(state_dir)._replace(private=True))
+        return "Only coarse chances are advertised."
+
+    if not read_disclosure(state_dir).private:
+        yield Change(f"mark the history in {state_dir} as private", mark)
 
 
 def _has_owners(names: Names) -> bool:
