@@ -1,5 +1,6 @@
 """All that is held about this machine, and all that the pool can read, in an owner's words."""
 
+import re
 import time
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
@@ -31,7 +32,9 @@ _HTCONDORS_OWN = {
 def sections(state_dir: Path) -> dict[str, list[str]]:
     """Lines of plain text, by heading."""
     knobs, choices, now = usable_knobs(), read_choices(), int(time.time())
-    ours = {name: attribute.meaning for name, attribute in ATTRIBUTES.items()}
+    ours = {name: attribute.meaning.replace("`", "") for name, attribute in ATTRIBUTES.items()}
+    for name in re.findall(r"\bOwner\w+", knobs.get("STARTD_ATTRS", "")):
+        ours.setdefault(name, "Part of the rule by which this computer takes jobs.")
     return {
         "Your choices": [recording(choices, now), freedom(choices, now)],
         "What is held on this computer": list(_held(state_dir, knobs)),

@@ -25,8 +25,7 @@ def _text(state_dir: Path) -> str:
 
 
 def _page(state_dir: Path) -> str:
-    name = socket.gethostname()
-    return machine_page(name, describe(state_dir, None))
+    return machine_page(socket.gethostname(), describe(state_dir, None), sections(state_dir))
 
 
 def _rows(state_dir: Path) -> str:
