@@ -17,6 +17,7 @@ class Choices(NamedTuple):
     paused_until: int = 0
     free_for_owner_until: int = 0
     free_for_screen_until: int = 0  # apart, so that nobody can cut an owner's time short
+    withheld_until: int = 0  # no log may put back what was erased, or not recorded, before this
 
     def stopped(self, now: float) -> str:
         """Why nothing is recorded, or an empty text."""
@@ -28,7 +29,8 @@ class Choices(NamedTuple):
 
     def tidied(self, now: float, margin: int = DAY) -> "Choices":
         """Less what has ended. The margin is for a clock that boots some hours ahead."""
-        return Choices(self.opted_out, *(end if now < end + margin else 0 for end in self[1:]))
+        ends = (end if now < end + margin else 0 for end in self[1:-1])
+        return Choices(self.opted_out, *ends)._replace(withheld_until=self.withheld_until)
 
 
 def read_choices(folder: Path = CHOICES_DIR) -> Choices:

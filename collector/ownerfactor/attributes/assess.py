@@ -13,6 +13,7 @@ from ownerfactor.attributes.withheld import is_forecast, stopped_status, stopped
 from ownerfactor.condor.classad import Value
 from ownerfactor.errors import NoHistory, OwnerFactorError
 from ownerfactor.forecast.outlook import outlook
+from ownerfactor.history.ageing import kept_for
 from ownerfactor.history.reader import History, read_history
 from ownerfactor.history.sampler_state import read_sampler_state
 from ownerfactor.levels import DAY, HOUR, MINUTE
@@ -62,6 +63,7 @@ def findings(
                 expiry=now + 3 * period + (update_interval or settings.USUAL_UPDATE_INTERVAL),
                 cache=state_dir / FORECAST_CACHE if at is None else None,
                 blind=blind,
+                settled=learning_seconds(state_dir),
             )
     except NoHistory as absent:
         status, reason = "learning", str(absent)
@@ -83,6 +85,11 @@ def findings(
     return values
 
 
+def learning_seconds(state_dir: Path) -> int:
+    """With a short --keep, a machine would otherwise be learning for ever."""
+    return min(LEARNING_DAYS * DAY, kept_for(state_dir) // 2)
+
+
 def stale_after(interval: int | None) -> int:
     return 5 * max(MINUTE, interval or 0)
 
@@ -95,6 +102,7 @@ def _read(
     expiry: int,
     cache: Path | None,
     blind: str | None,
+    settled: int,
 ) -> tuple[str, str]:
     """Add what the history gives to `values`, and return the status and its reason."""
     # After the clock has stepped back, the history runs ahead of it for a while.
@@ -113,8 +121,8 @@ def _read(
     if forecast := outlook(history, latest, cache=cache):
         values |= forecast_values(forecast, latest, expiry)
     observed = f"{_roughly(totals[30].observed)} observed in the last 30 days"
-    if totals[30].observed < LEARNING_DAYS * DAY:
-        return "learning", f"only {observed}; the score settles after {LEARNING_DAYS} days"
+    if totals[30].observed < settled:
+        return "learning", f"only {observed}; the score settles after {_roughly(settled)}"
     return "ok", observed
 
 

@@ -17,6 +17,7 @@ _ACTIONS = {
     "keep-free": "start no job for a while, and vacate those that run",
     "pause": "record nothing for a while",
     "resume": "end a pause",
+    "erase": "erase the whole history, for good",
     "opt-out": "record nothing, until opt-in",
     "opt-in": "record again",
 }

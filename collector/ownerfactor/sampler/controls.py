@@ -1,5 +1,7 @@
 """What each of the owner's requests does, and the words in which it is confirmed."""
 
+from contextlib import suppress
+
 from ownerfactor.choices import Choices
 from ownerfactor.levels import HOUR
 from ownerfactor.policies.keep_free import KEEP_FREE_LIMIT
@@ -13,10 +15,16 @@ USUAL_FREE_SECONDS = 3 * HOUR
 
 def carry_out(request: Request, sampler: Sampler, is_owner: bool) -> str:
     choices, now = sampler.choices(), sampler.now()
+    was_stopped = choices.stopped(now)
     match request.verb:
         case "keep-free":
             sampler.choose(choices := _kept_free(choices, request.seconds, sampler, is_owner))
             return freedom(choices, now)
+        case "erase":
+            sampler.erase()
+            with suppress(OSError):  # Nothing may stand in the way of an erase.
+                sampler.choose(choices._replace(withheld_until=max(now, choices.withheld_until)))
+            return f"The history is erased. {recording(choices, now)}"
         case "pause":
             choices = choices._replace(paused_until=now + (request.seconds or 0))
         case "resume" if choices.opted_out:
@@ -25,6 +33,8 @@ def carry_out(request: Request, sampler: Sampler, is_owner: bool) -> str:
             choices = choices._replace(opted_out=False, paused_until=0)
         case "opt-out":
             choices = choices._replace(opted_out=True, paused_until=0)
+    if was_stopped or choices.stopped(now):
+        choices = choices._replace(withheld_until=max(now, choices.paused_until))
     sampler.choose(choices)
     return recording(choices, now)
 

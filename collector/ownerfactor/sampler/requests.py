@@ -14,7 +14,7 @@ LONGEST_REQUEST = 32
 SHOWS = ("show", "show-html", "show-csv")
 
 _REQUEST = re.compile(
-    rb"(show|show-html|show-csv|resume|opt-out|opt-in|keep-free)\n"
+    rb"(show|show-html|show-csv|resume|erase|opt-out|opt-in|keep-free)\n"
     rb"|(keep-free|pause) ([0-9]{1,8})\n"
 )
 

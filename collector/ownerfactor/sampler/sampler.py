@@ -3,18 +3,21 @@
 import logging
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from functools import partial
 from pathlib import Path
 
 from ownerfactor.attributes.disclosure import Disclosure, write_disclosure
 from ownerfactor.choices import CHOICES_DIR, PAUSED, Choices, read_choices, write_choices
 from ownerfactor.errors import OwnerFactorError
 from ownerfactor.faults import FaultLog
+from ownerfactor.history.child import in_a_child
 from ownerfactor.history.recorder import Recorder
 from ownerfactor.history.sampler_state import (
     SamplerState,
     read_sampler_state,
     write_sampler_state,
 )
+from ownerfactor.history.store import erase_history
 from ownerfactor.levels import DOZING, OFF, UNKNOWN
 from ownerfactor.machine import Machine
 from ownerfactor.sampler.backlog import Backlog
@@ -34,7 +37,7 @@ class Sampler:
         self.state_dir = Path(config.state_dir).absolute()
         self._choices_dir = machine.root / CHOICES_DIR.relative_to("/")
         self._live_ad = LiveAd(self.state_dir)
-        self._recorder = Recorder(self.state_dir)
+        self._recorder = Recorder(self.state_dir, machine.root)
         self._fault_log = FaultLog(lambda: machine.now().uptime)
         self._storage_faults: dict[str, str] = {}
         last = read_sampler_state(self.state_dir)
@@ -56,6 +59,16 @@ class Sampler:
         write_choices(self._choices_dir, choices)
         self._follow(choices)
         self._publish(choices)
+
+    def erase(self) -> None:
+        """The samples that still wait for the disk go too, and so does the pool's copy."""
+        notes = self._notes()
+        in_a_child(partial(erase_history, self.state_dir))
+        self._backlog.forget()
+        self._skip()
+        self._save_state(Observation(UNKNOWN, {}, {}, notes))
+        self._live_ad.hide_history(self.now(), self.config)
+        self._publish(self.choices())
 
     def reconfigure(self, config: Config) -> None:
         if config != self.config:
@@ -113,7 +126,7 @@ class Sampler:
         self._save_state(Observation(UNKNOWN, {}, {}, self._notes()))
 
     def _skip(self) -> None:
-        self._backlog = Backlog(self.machine.now(), UNKNOWN)
+        self._backlog.skip(self.machine.now())
 
     def _publish(self, choices: Choices) -> None:
         disclosure = self._disclosure(choices)
@@ -142,6 +155,7 @@ class Sampler:
         return Observer(self.machine, self.config.knobs, self._notes())
 
     def _record(self, closing: bool) -> None:
+        self._recorder.keep = self.config.keep
         with self._storing("history"), self._recorder.turn():
             self._backlog.write(self._recorder, self.machine.now())
             with self._storing("archive"):
