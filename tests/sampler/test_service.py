@@ -73,6 +73,13 @@ def test_it_goes_on_after_a_stop_that_outlasts_its_interval(state_dir):
         assert sampler.poll() is None
 
 
+def test_it_makes_a_removed_directory_again_and_keeps_its_lock(state_dir):
+    with running(state_dir, "--interval=1"):
+        state_dir.rename(state_dir.with_name("elsewhere"))
+        wait_for((state_dir / LIVE_AD).exists, "the next sample")
+        assert "already running" in sample(state_dir, "--count=1").stderr
+
+
 def test_a_second_sampler_is_refused(state_dir):
     with running(state_dir, "--interval=1"):
         second = sample(state_dir, "--count=1")

@@ -11,7 +11,7 @@ from pathlib import Path
 import schedule
 
 from ownerfactor.errors import OwnerFactorError
-from ownerfactor.history.sampler_lock import only_sampler
+from ownerfactor.history.sampler_lock import SamplerLock, only_sampler
 from ownerfactor.machine import Machine
 from ownerfactor.sampler.config import Config
 from ownerfactor.sampler.door import Door
@@ -32,12 +32,12 @@ def serve(load_config: Callable[[], Config], count: int | None) -> bool:
     config = load_config()
     _start_logging(config.log_file)
     try:
-        with only_sampler(Path(config.state_dir)):
+        with only_sampler(Path(config.state_dir)) as lock:
             log.info("sampling every %d s into %s", config.interval, config.state_dir)
             sampler = Sampler(Machine(), config)
             try:
                 with closing(Door(sampler)) as door:
-                    _keep_sampling(sampler, load_config, count, partial(_wait, signals, door))
+                    _keep_sampling(sampler, load_config, count, partial(_wait, signals, door, lock))
             finally:
                 saved = sampler.close()
     except Exception as error:
@@ -67,9 +67,10 @@ def _keep_sampling(
             return
 
 
-def _wait(signals: Signals, door: Door, seconds: float) -> set[int]:
+def _wait(signals: Signals, door: Door, lock: SamplerLock, seconds: float) -> set[int]:
     """It ends early for a signal, or after answering one request."""
     ready, received = signals.wait(door.listeners(), seconds)
+    lock.renew()  # Someone may have emptied or removed the directory meanwhile.
     if ready:
         door.answer()
     return received
