@@ -5,7 +5,8 @@ import shlex
 import stat
 import time
 
-from ownerfactor.attributes.assess import LEARNING_DAYS
+from ownerfactor.attributes.assess import learning_seconds
+from ownerfactor.attributes.disclosure import read_disclosure
 from ownerfactor.doctor.checks import SETUP_EXECUTE, Finding, Host
 from ownerfactor.errors import DamagedHistory, LibraryMissing, NewerHistory, NoHistory
 from ownerfactor.files import is_plain_file
@@ -94,7 +95,9 @@ def soundness(host: Host) -> Finding:
 
 
 def length(host: Host) -> Finding:
-    now = int(time.time())
+    now, settled = int(time.time()), learning_seconds(host.state_dir) / DAY
+    if stopped := read_disclosure(host.state_dir).stopped_at(now):
+        return Finding("skip", f"the owner has {stopped}")
     try:
         with read_history(host.state_dir) as history:
             days = history.totals(now - 30 * DAY, now).observed / DAY
@@ -103,10 +106,10 @@ def length(host: Host) -> Finding:
     except (DamagedHistory, LibraryMissing, NewerHistory):
         return Finding("skip", "the history cannot be read")
     observed = f"{int(days * 10) / 10} of the last 30 days were observed"
-    if days < LEARNING_DAYS:
+    if days < settled:
         return Finding(
             "warn",
-            f"{observed}; the score settles after {LEARNING_DAYS}",
+            f"{observed}; the score settles after {settled:.2g}",
             "wait, or load past use with `ownerfactor import` or `ownerfactor restore`",
         )
     return Finding("ok", observed)

@@ -27,7 +27,10 @@ def machines(host: Host) -> Finding:
             f"the startd's RANK uses our score on {some_of(evicting)}, {WHY_NOT_MACHINE_RANK}",
             f"take it out there, {MACHINE_RANK_FIX}",
         )
-    scored = sum(machine.owner_factor is not None for machine in pool.machines)
+    # A private or unrecorded machine advertises a fixed score, which `pool` leaves out.
+    scored = sum(
+        m.owner_factor is not None or m.private or bool(m.owner_choice) for m in pool.machines
+    )
     count = f"{scored} of {len(pool.machines)} machines advertise OwnerFactor"
     if not scored:
         return Finding("warn", count, "on each desktop: sudo ownerfactor setup execute")
