@@ -1,6 +1,5 @@
 """All that `status` tells: the ad, the live values, and what lies behind them."""
 
-import os
 import time
 from pathlib import Path
 from typing import NamedTuple
@@ -28,11 +27,6 @@ class MachineStatus(NamedTuple):
 
 
 def machine_status(state_dir: Path, update_interval: int | None) -> MachineStatus:
-    if _is_closed(state_dir):
-        raise OwnerFactorError(
-            f"the history in {state_dir} is closed to this user. The machine's owner can see it "
-            "with `ownerfactor mine`, and an administrator with sudo"
-        )
     attributes = plain(findings(state_dir, update_interval=update_interval))
     sampler = read_sampler_state(state_dir)
     found = MachineStatus(attributes, sampler)
@@ -56,11 +50,3 @@ def machine_status(state_dir: Path, update_interval: int | None) -> MachineStatu
             )
     except (OwnerFactorError, OSError):
         return found  # the ad's status and reason already say why
-
-
-def _is_closed(state_dir: Path) -> bool:
-    try:
-        os.listdir(state_dir)
-    except OSError as error:
-        return isinstance(error, PermissionError)
-    return False
