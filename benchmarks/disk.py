@@ -16,7 +16,7 @@ from pathlib import Path
 from ownerfactor.history.directory import Files
 from ownerfactor.history.journal import Journal
 from ownerfactor.history.recorder import RECORDS_A_SNAPSHOT
-from ownerfactor.history.recovery import rebuild
+from ownerfactor.history.recovery import compact, rebuild
 from ownerfactor.history.store import fill_history
 from ownerfactor.levels import DAY, MINUTE, Span
 from tests.history.helpers import mounted, new_ext4_image, random_sample
@@ -72,12 +72,16 @@ def report_writes(folder: Path, mature: Path) -> None:
 
         shutil.copytree(mature, disk.path / "mature")
         subprocess.run(["sync", "-f", disk.path], check=True)
-        before = written()
-        rebuild(disk.path / "mature")
-        one_rebuild = written() - before
-    compacting = one_rebuild * DAY / (RECORDS_A_SNAPSHOT * MINUTE)
-    print(f"Written a day by ext4, its own journal included: {sampling + compacting:.1f} MB")
-    print(f"  {sampling:.1f} for sampling, and {one_rebuild:.1f} for each weekly rebuild")
+        costs = []
+        for work in (rebuild, compact):
+            before = written()
+            work(disk.path / "mature")
+            subprocess.run(["sync", "-f", disk.path], check=True)
+            costs.append(written() - before)
+    weekly, daily = costs
+    total = sampling + (weekly + 6 * daily) / 7
+    print(f"Written a day by ext4, its own journal included: {total:.1f} MB")
+    print(f"  {sampling:.1f} for sampling; a rebuild takes {weekly:.1f}, a snapshot {daily:.1f}")
 
 
 if __name__ == "__main__":

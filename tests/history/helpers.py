@@ -8,6 +8,7 @@ import pytest
 import rrdtool
 
 from ownerfactor.history.directory import Busy, Files
+from ownerfactor.history.reader import read_history
 from ownerfactor.history.recorder import Recorder
 from ownerfactor.levels import OFF, UNKNOWN, Levels, Span
 
@@ -110,3 +111,8 @@ def new_ext4_image(path):
     options = "lazy_itable_init=0,lazy_journal_init=0"
     subprocess.run(["mkfs.ext4", "-q", "-b", "4096", "-E", options, path, "96M"], check=True)
     return path
+
+
+def totals(state_dir, start=0, end=2**40):
+    with read_history(state_dir) as history:
+        return history.totals(start, end)

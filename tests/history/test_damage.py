@@ -2,15 +2,19 @@ import gzip
 import random
 import struct
 import subprocess
+from pathlib import Path
 
 import classad2
 import pytest
 
+from ownerfactor.errors import DamagedHistory
 from ownerfactor.history.aside import kept_damaged
 from ownerfactor.history.directory import Files
+from ownerfactor.history.snapshot import read_snapshot
 from ownerfactor.history.store import fill_history
 from ownerfactor.levels import DAY, FREE, OWNER, Span
 from tests.fake_machine import NOON
+from tests.history.helpers import totals
 
 PAGE = 4096
 
@@ -137,3 +141,42 @@ def test_no_damaged_word_in_the_header_crashes_the_cron_or_gives_an_impossible_v
     sampler.close()
     later = f"{machine.wall + 3600:.0f}"  # stale, which spares 1,500 model fits
     subprocess.run(["python", "-c", FUZZ, machine.state_dir, later], check=True)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_damage_to_both_files_costs_no_sound_row(machine, seed):
+    rng, files = random.Random(seed), Files(machine.state_dir)
+    quarters = range(NOON - 60 * DAY, NOON, 900)
+    fill_history(machine.state_dir, [Span(t, t + 900, rng.choice([FREE, OWNER])) for t in quarters])
+    before, snapshot, archive = machine.seconds(), *map(Path.read_bytes, files.contents[::2])
+    at = rng.randrange(len(snapshot) // 10)
+    files.snapshot.write_bytes(snapshot[:at] + bytes([snapshot[at] ^ 255]) + snapshot[at + 1 :])
+    one = struct.pack("d", 1)
+    at = rng.choice(
+        [p for p in range(4 * PAGE, len(archive), PAGE) if one in archive[p : p + PAGE]]
+    )
+    files.archive.write_bytes(archive[:at] + rng.randbytes(PAGE) + archive[at + PAGE :])
+    machine.session(1)
+    assert machine.seconds(0, NOON) == before
+
+
+def test_a_flipped_bit_in_the_formats_number_is_damage_and_not_a_later_format(machine, sampler):
+    snapshot = Files(machine.state_dir).snapshot
+    snapshot.write_bytes(Path(__file__).with_name("snapshot-one-bit.gz").read_bytes())
+    with pytest.raises(DamagedHistory):
+        list(read_snapshot(snapshot))
+    machine.record(sampler, 1)
+    assert cron(machine)["OwnerFactorStatus"] != "error"
+    assert kept_damaged(machine.state_dir)
+
+
+@pytest.mark.parametrize("left", ["the old archive", "no archive"])
+def test_running_a_killed_import_again_finishes_it(tmp_path, left):
+    """The kill came after the new snapshot was in place, and before the new archive was."""
+    archive, second = Files(tmp_path).archive, [Span(NOON - DAY, NOON, OWNER)]
+    fill_history(tmp_path, [Span(NOON - 2 * DAY, NOON - DAY, FREE)])
+    old = archive.read_bytes()
+    fill_history(tmp_path, second)
+    spoil(archive, (lambda _: old) if left == "the old archive" else None)
+    fill_history(tmp_path, second)
+    assert totals(tmp_path)[:2] == pytest.approx((DAY, DAY))
