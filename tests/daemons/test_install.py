@@ -4,10 +4,13 @@ import json
 import subprocess
 import sys
 
+from tests.packaging.builds import copy_source
 from tests.sandbox import wait_for
-from tests.sandbox.layers import CHECKOUT
 
-INSTALL = "/srv/of/bin/pip install -q --no-index --find-links /srv/wheels --upgrade ownerfactor"
+INSTALL = """
+    python3 -m venv --clear /srv/of
+    /srv/of/bin/pip install -q --no-index --find-links /srv/wheels ownerfactor
+"""
 BUILD = "/opt/ownerfactor/bin/pip wheel -q --no-index -f /opt/wheels -w /srv/wheels /srv/source"
 
 
@@ -15,32 +18,21 @@ def status(box):
     return json.loads(box.run("/srv/of/bin/ownerfactor", "status", "--json"))
 
 
-def copy_source(target):
-    listing = ["git", "ls-files", "-z", "--cached", "--others", "--exclude-standard"]
-    names = subprocess.check_output(listing, cwd=CHECKOUT)
-    target.mkdir()
-    copy = ["xargs", "-0", "cp", "--parents", "-t", target]
-    subprocess.run(copy, input=names, cwd=CHECKOUT, check=True)
-    return target
-
-
 def test_install_upgrade_and_removal_from_wheels_alone(booted_pool, tmp_path):
     """The steps of docs/rolling-out.md, on Debian 13 with no network."""
     box = booted_pool.box
     assert box.attempt("sh", "-c", "command -v gcc cc").stdout == ""
     box.copy_in(copy_source(tmp_path / "source"), "/srv/source")
-    box.shell(
-        f"{BUILD}; rm -r /opt/ownerfactor/bin/ownerfactor*; python3 -m venv /srv/of; {INSTALL}"
-    )
+    box.shell(f"{BUILD}; rm -r /opt/ownerfactor/bin/ownerfactor*; {INSTALL}")
     booted_pool.start()
     box.run("/srv/of/bin/ownerfactor", "setup", "execute", "--interval=1")
     wait_for(lambda: booted_pool.value("OwnerFactor") is not None, "the ad")
     first = wait_for(lambda: status(box).get("OwnerSampleTime"), "a sample")
 
     box.run("sed", "-i", 's/^version = .*/version = "99.0"/', "/srv/source/pyproject.toml")
-    box.shell("python3 -m venv /srv/builder; " + BUILD.replace("/opt/ownerfactor", "/srv/builder"))
+    box.shell(BUILD)
     sampler = box.run("systemctl", "show", "-p", "MainPID", "ownerfactor")
-    box.shell(f"{INSTALL}; /srv/of/bin/ownerfactor setup execute")
+    box.shell(f"{INSTALL} /srv/of/bin/ownerfactor setup execute")
     assert box.run("/srv/of/bin/ownerfactor", "--version") == "ownerfactor 99.0\n"
     assert box.run("systemctl", "show", "-p", "MainPID", "ownerfactor") != sampler
     wait_for(lambda: status(box)["OwnerSampleTime"] > first, "sampling to go on")

@@ -10,6 +10,7 @@ from tests.sandbox.pool import CONFIG_DIR
 
 DROPIN = f"{CONFIG_DIR}/zz-ownerfactor.conf"
 LATE_FILE = "/etc/condor/condor_config.local"
+MIN_CHANCE = '>= real("0.5")'
 
 
 def setup(box, *arguments, **options):
@@ -39,13 +40,15 @@ def test_print_shows_anyone_what_setup_writes_and_twice_is_as_once(box, role):
 
 
 def test_options_are_kept_until_they_are_turned_off(box):
+    setup(box, "execute")
+    usual = knob(box, "START")
     setup(box, "execute", "--day-cpus=4", "--evict-surplus", "--busy-file=/mnt/c$/a b")
     setup(box, "execute", "--min-chance=0.5")
     assert knob(box, "OWNERFACTOR_BUSY_FILE") == "/mnt/c$/a b"
-    assert "OwnerLentCpus" in knob(box, "START") and "OwnerFreeChance" in knob(box, "START")
+    assert "OwnerLentCpus" in knob(box, "START") and MIN_CHANCE in knob(box, "START")
     off = ["--day-cpus=off", "--no-evict-surplus", "--busy-file=off", "--min-chance=off"]
     assert setup(box, "execute", *off).returncode == 0
-    assert (knob(box, "START"), knob(box, "PREEMPT")) == ("True", "False")
+    assert (knob(box, "START"), knob(box, "PREEMPT")) == (usual, "False")
 
 
 def test_a_knob_in_the_sites_own_file_switches_a_policy_with_no_new_setup(pool):
@@ -189,9 +192,10 @@ def test_setup_changes_only_what_differs_and_check_changes_nothing(booted_pool):
         assert (done.returncode, done.stdout) == (0, "unchanged\n")
     assert machine() == before
 
+    assert MIN_CHANCE in knob(box, "START")
     did = checked_then_done("execute", "--exact", "--day-cpus=1")
     assert did["options"] == {"OWNERFACTOR_DAY_CPUS": "1"}
-    assert "OwnerFreeChance" not in knob(box, "START")
+    assert MIN_CHANCE not in knob(box, "START")
 
     for drift in (
         "systemctl disable --now ownerfactor",

@@ -16,6 +16,7 @@ UNIT = "ownerfactor.service"
 UNIT_FILE = Path("/etc/systemd/system") / UNIT
 PACKAGED_UNIT = Path("/usr/lib/systemd/system") / UNIT
 _ENABLED = UNIT_FILE.with_name("multi-user.target.wants") / UNIT
+_PATH = "/usr/bin:/bin"
 
 
 def has_systemd() -> bool:
@@ -23,15 +24,24 @@ def has_systemd() -> bool:
 
 
 def unit_text(programs: Path, knobs: Mapping[str, str]) -> str:
+    # The service must find the same HTCondor as setup did, also one unpacked from a tarball.
+    tools = Path(shutil.which("condor_config_val") or "/bin/condor_config_val").absolute().parent
+    environment = [f"PATH={_PATH}" if str(tools) in _PATH.split(":") else f"PATH={tools}:{_PATH}"]
+    if config := os.environ.get("CONDOR_CONFIG"):
+        environment.append(f"CONDOR_CONFIG={Path(config).absolute()}")
+    return _text(programs, knobs, environment)
+
+
+def usual_unit_text(programs: Path) -> str:
+    """For a machine with HTCondor's own package, and no knob set."""
+    return _text(programs, {}, [f"PATH={_PATH}"])
+
+
+def _text(programs: Path, knobs: Mapping[str, str], environment: list[str]) -> str:
     state_dir = Path(settings.STATE_DIR.read(knobs))
     writable = [state_dir, Path(SOCKET_DIR)]
     if log_file := settings.LOG_FILE.read(knobs):
         writable.append(Path(log_file).parent)
-    # The service must find the same HTCondor as setup did, also one unpacked from a tarball.
-    tools = Path(shutil.which("condor_config_val") or "/usr/bin/").absolute().parent
-    environment = [f"PATH={tools}:/usr/bin:/bin"]
-    if config := os.environ.get("CONDOR_CONFIG"):
-        environment.append(f"CONDOR_CONFIG={Path(config).absolute()}")
     return (
         shipped(UNIT)
         .read_text()

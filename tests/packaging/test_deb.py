@@ -1,0 +1,198 @@
+"""The Debian package, through apt, on machines that have never had it."""
+
+import json
+import re
+import subprocess
+from importlib.metadata import requires, version
+from pathlib import Path
+
+import pytest
+
+from ownerfactor.cli import COMMANDS
+from tests.packaging.builds import DEPENDS, apt, apt_install
+from tests.sandbox import Pool, Sandbox, wait_for
+from tests.sandbox.layers import CHECKOUT
+
+LAST_RELEASE = "f58170b"
+LEFT_BEHIND = r"""
+    find /etc /usr /var /run/lock/ \( -iname '*ownerfactor*' -o -name 'history.v*' \) -prune \
+        ! -path '/var/log/journal/*'
+"""
+
+
+@pytest.fixture
+def debian_13(as_root):
+    """A pool under systemd."""
+    with Sandbox(booted=True, fetched=DEPENDS, installed=False) as box:
+        box.run("rm", "/usr/sbin/policy-rc.d")
+        yield Pool(box)
+        print(Pool(box).logs())
+
+
+@pytest.fixture
+def debian_12(as_root):
+    """A pool with no systemd."""
+    with Sandbox(installed=False) as lender:
+        script = Path(__file__).with_name("lend-htcondor.sh").read_text()
+        htcondor = subprocess.check_output(lender.command("bash", "-c", script))
+    with Sandbox(bare="bookworm", fetched=DEPENDS) as box:
+        box.shell("useradd --system condor; useradd --create-home alice")
+        subprocess.run(box.command("tar", "-x", "-C", "/"), input=htcondor, check=True)
+        box.shell("install -d -o condor -g condor /run/condor /run/lock/condor")
+        yield Pool(box)
+        print(Pool(box).logs())
+
+
+def samplers(box):
+    """The ids of the running samplers. A bare Debian has no pgrep."""
+    script = r"grep -lazx sample /proc/[0-9]*/cmdline | xargs -r grep -lz 'ownerfactor$'"
+    return box.attempt("sh", "-c", script).stdout.split()
+
+
+def status(box, command="ownerfactor"):
+    return json.loads(box.run(command, "status", "--json"))
+
+
+def recorded_since(box, command="ownerfactor"):
+    rows = box.attempt(command, "export", "--format=intervals").stdout.splitlines()
+    return rows[1].split(",")[1] if len(rows) > 1 else None
+
+
+def test_it_depends_on_every_python_dependency():
+    needed = (re.match(r"(?:python-)?([\w-]+)", line) for line in requires("ownerfactor"))
+    names = {match[1] for match in needed if "extra ==" not in match.string}
+    assert names - set(re.findall(r"python3-([\w-]+)", DEPENDS)) == {"rrdtool-bindings"}
+
+
+@pytest.mark.parametrize("release", ["bookworm", "trixie"])
+def test_apt_alone_makes_it_work_on_a_minimal_debian(as_root, dist, release):
+    with Sandbox(bare=release, fetched=DEPENDS) as box:
+        apt_install(box, dist)
+        assert box.attempt("sh", "-c", "command -v cc || command -v pip").stdout == ""
+        assert not samplers(box) and not box.exists("/var/lib/ownerfactor")
+        box.shell("""
+            mkdir /tmp/work; cd /tmp/work
+            { echo machine,start,end,state
+              for day in $(seq 20 -1 1); do
+                  at=$(date -d "$day days ago" +%F)
+                  echo "pc,${at}T00:00Z,${at}T09:00Z,free"
+                  echo "pc,${at}T09:00Z,${at}T17:00Z,owner"
+                  echo "pc,${at}T17:00Z,${at}T23:59Z,free"
+              done; } >made-up.csv
+            ownerfactor import made-up.csv
+            ownerfactor sample --interval 1 --count 2
+            ownerfactor graph -o graph.png
+            ownerfactor report -o report.html
+            ownerfactor backup -o backup.gz
+            ownerfactor restore backup.gz --state-dir restored
+            ownerfactor replay made-up.csv
+            ownerfactor setup execute --print
+            ownerfactor-session --help
+            ownerfactor-cron >ad
+        """)
+        assert 'OwnerFactorStatus = "ok"' in box.read("/tmp/work/ad")
+        assert status(box)["OwnerFactor30d"] == pytest.approx(2 / 3, abs=0.01)
+        assert box.shell("head -c4 /tmp/work/graph.png | tail -c3") == "PNG"
+        apt(box, "purge ownerfactor")
+        assert box.shell(LEFT_BEHIND) == ""
+
+
+@pytest.mark.parametrize("machine", ["debian_12", "debian_13"])
+def test_install_upgrade_removal_and_purge(request, machine, dist, later_dist):
+    pool = request.getfixturevalue(machine)
+    box = pool.box
+    pool.start()
+    apt_install(box, dist)
+    assert not samplers(box) and not box.exists("/var/lib/ownerfactor")
+    assert pool.value("OwnerFactor") is None
+
+    options = ("--interval=1", "--state-dir=/srv/my history", "--owner=alice")
+    box.run("ownerfactor", "setup", "execute", *options)
+    box.run("ownerfactor", "setup", "manager")
+    box.run("ownerfactor", "setup", "submit")
+    wait_for(lambda: pool.value("OwnerFactorVersion") == version("ownerfactor"), "the ad")
+    since = wait_for(lambda: recorded_since(box), "a history")
+    (job,) = pool.submit()
+    pool.wait_until(job, "running")
+    start = pool.jobs("JobCurrentStartDate")[job]
+    (sampler,) = samplers(box)
+
+    apt_install(box, later_dist)
+    wait_for(lambda: set(samplers(box)) - {sampler}, "a new sampler")
+    wait_for(lambda: sampler not in samplers(box), "the old sampler to end")
+    sampled = status(box)["OwnerSampleTime"]
+    wait_for(lambda: status(box)["OwnerSampleTime"] > sampled, "sampling to go on")
+    assert status(box)["OwnerFactorVersion"] == "99.0"
+    assert (recorded_since(box), status(box)["OwnerSampleInterval"]) == (since, 1)
+    assert pool.jobs("JobCurrentStartDate")[job] == start
+
+    apt(box, "remove ownerfactor")
+    wait_for(lambda: not samplers(box), "the sampler to end")
+    assert "ownerfactor" not in box.run("condor_config_val", "-summary").lower()
+    assert pool.jobs("JobCurrentStartDate")[job] == start
+    pool.remove(job)
+    pool.wait_until(*pool.submit(), "running")
+    wait_for(lambda: pool.value("OwnerFactor") is None, "the ad to go")
+    assert box.exists("/srv/my history/history.v1.rrd")
+
+    box.write("/srv/my history/notes.txt", "the admin's own")
+    apt(box, "purge ownerfactor")
+    assert box.run("ls", "-A", "/srv/my history") == "notes.txt\n"
+    assert box.shell(LEFT_BEHIND) == ""
+
+
+def test_it_takes_over_from_the_last_release_in_opt(debian_13, dist):
+    pool, box, old = debian_13, debian_13.box, "/opt/ownerfactor/bin/ownerfactor"
+    source = subprocess.run(["git", "archive", LAST_RELEASE], cwd=CHECKOUT, capture_output=True)
+    if source.returncode:
+        pytest.skip(f"this clone does not reach back to {LAST_RELEASE}")
+    install = f"""
+        mkdir /tmp/old; tar -x -C /tmp/old
+        pip install -q --no-index --no-build-isolation /tmp/old
+        ln -s {old} /usr/local/bin/
+    """
+    subprocess.run(box.command("sh", "-ec", install), input=source.stdout, check=True, umask=0o22)
+    pool.start()
+    box.run(old, "setup", "execute", "--interval=1")
+    box.run(old, "setup", "manager")
+    since = wait_for(lambda: recorded_since(box, old), "a history")
+    (job,) = pool.submit()
+    pool.wait_until(job, "running")
+    start = pool.jobs("JobCurrentStartDate")[job]
+
+    assert "/usr/local/bin/ownerfactor hides" in apt_install(box, dist)
+    box.run("rm", "-r", "/opt/ownerfactor", "/usr/local/bin/ownerfactor")
+    assert box.attempt("grep", "-rl", "/opt/ownerfactor", "/etc").stdout == ""
+    assert "/usr/bin/ownerfactor" in box.read(*samplers(box))
+    assert not box.exists("/etc/systemd/system/ownerfactor.service")
+    sampled = status(box)["OwnerSampleTime"]
+    wait_for(lambda: status(box)["OwnerSampleTime"] > sampled, "sampling to go on")
+    assert (recorded_since(box), status(box)["OwnerSampleInterval"]) == (since, 1)
+    assert pool.jobs("JobCurrentStartDate")[job] == start
+    for role in ("execute", "manager"):
+        assert box.run("ownerfactor", "setup", role).endswith("unchanged\n")
+
+    # An upgrade does not undo an admin's decision to stop recording.
+    box.run("systemctl", "disable", "--now", "ownerfactor")
+    apt(box, "reinstall ./ownerfactor*.deb")
+    assert not samplers(box)
+
+
+def test_lintian_the_manuals_and_completion(tools_box, dist):
+    box = tools_box
+    apt_install(box, dist)
+    box.shell("lintian --fail-on error,warning /srv/dist/*.deb", user="alice", timeout=600)
+    manual = box.run("man", "ownerfactor", env={"MANWIDTH": 200})
+    assert [name for name in COMMANDS if f"ownerfactor {name}" not in manual] == []
+    assert "--state-dir" in box.run("man", "ownerfactor-cron")
+    assert "idle" in box.run("man", "ownerfactor-session")
+    complete = """
+        source /usr/share/bash-completion/bash_completion
+        source /usr/share/bash-completion/completions/ownerfactor
+        COMP_WORDS=(ownerfactor "$@") COMP_CWORD=$#
+        $(complete -p ownerfactor | grep -oP '(?<=-F )\\S+')
+        echo "${COMPREPLY[@]}"
+    """
+    assert box.run("bash", "-c", complete, "-", "setup", "exe") == "execute\n"
+    assert box.run("bash", "-c", complete, "-", "setup", "execute", "--exa") == "--exact\n"
+    box.run("zsh", "-n", "/usr/share/zsh/vendor-completions/_ownerfactor")
