@@ -10,7 +10,7 @@ PACKAGES = {
     for name, packages in {
         "sway": "sway swaylock wtype",
         "xfce": "xvfb xauth xdotool x11-xserver-utils xfce4-session xfwm4 xfce4-settings "
-        "xfce4-screensaver",
+        "xfce4-screensaver tigervnc-standalone-server",
         "gnome": "gnome-shell gnome-session gnome-settings-daemon gdm3 xwayland libgl1-mesa-dri "
         "libglib2.0-bin",
         "kde": "kwin-wayland plasma-workspace",
@@ -32,7 +32,7 @@ def prepare(box, kind):
 
 
 class Desktop:
-    """Logs in at once. With no `place` it has no seat, as over xrdp or VNC."""
+    """Logs in at once. With no `place` it has no seat, and XFCE then runs in a VNC server."""
 
     def __init__(self, box, kind, user="alice", place=AT_THE_SCREEN, session_type=None):
         self.box, self.kind, self.user = box, kind, user

@@ -30,7 +30,9 @@ sway)
 xfce)
     export XDG_CURRENT_DESKTOP=XFCE DISPLAY=:$((UID % 100)) XAUTHORITY=$HOME/.Xauthority
     xauth add "$DISPLAY" . "$(mcookie)"
-    Xvfb "$DISPLAY" -auth "$XAUTHORITY" -nolisten tcp -noreset &
+    server=(Xvfb)
+    [ "$XDG_SEAT" ] || server=(Xtigervnc -localhost -SecurityTypes None)
+    "${server[@]}" "$DISPLAY" -auth "$XAUTHORITY" -nolisten tcp -noreset &
     until xset q >/dev/null; do sleep 0.2; done
     dbus-update-activation-environment --systemd DISPLAY XAUTHORITY
     xfce4-session
