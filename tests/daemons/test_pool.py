@@ -8,8 +8,12 @@ from pathlib import Path
 import pytest
 
 from ownerfactor.attributes.chances import forecast_values
+from ownerfactor.attributes.live import live_values
+from ownerfactor.attributes.private import private_ad
+from ownerfactor.attributes.withheld import stopped_values
 from ownerfactor.condor.classad import render
 from ownerfactor.forecast.outlook import Outlook
+from ownerfactor.levels import UNKNOWN
 from tests.sandbox import Pool, Sandbox, wait_for
 
 MAIN, SECOND, HUNG, CLOSED = (f"127.0.0.1:{port}" for port in (9618, 9700, 9701, 9702))
@@ -25,6 +29,12 @@ STEADY = Outlook([0.03] * 193, 0.0, 2, 0, 1.0, 0.0)  # the same chances whenever
 def forecast(lasts=3600):
     now = int(time.time())
     return render(forecast_values(STEADY, now, now + lasts))
+
+
+def forecast_under_private():
+    now = int(time.time())
+    about_us = {"OwnerFactorStatus": "ok", "OwnerFactorVersion": "9.9"}
+    return render(private_ad(forecast_values(STEADY, now, now + 3600) | about_us, ()))
 
 
 def steady_chance(hours):
@@ -55,6 +65,15 @@ def synthetic_ads():
             forecast(),
             f"OwnerPresent = ifThenElse(time() < {now + 3600}, true, undefined)",
         ),
+        ad("private", forecast_under_private()),
+        ad("opted-out", render(stopped_values("opted out"))),
+        ad("stopped", 'OwnerFactor = 0.7\nOwnerFactorStatus = "stale"'),
+        ad(
+            "blind",
+            'OwnerFactor = 0.7\nOwnerFactorStatus = "error"',
+            render(live_values(UNKNOWN, {}, now + 3600, visible=False)),
+        ),
+        ad("kept-free", "OwnerKeepFree = true\nStart = MY.OwnerKeepFree =!= true"),
         ad("dedicated", "OwnerFreeChance = 1"),
         ad("garbled", 'OwnerFreeChance = "high"\nTotalLoadAvg = real("NaN")\nOwnerFactor = 1 / 0'),
         ad("owned", 'State = "Owner"'),
@@ -141,6 +160,32 @@ def test_an_expired_or_garbled_forecast_is_unknown_and_a_present_owner_is_zero(m
     assert (machines["garbled"]["load"], machines["garbled"]["owner_factor"]) == (None, None)
 
 
+def test_the_table_names_the_machines_that_need_attention(pool):
+    lines = pool.box.run("ownerfactor", "pool", SECOND, user="alice").splitlines()
+    notes = {line.partition(" (")[0] for line in lines}
+    assert {"Stopped: stopped", "Blind: blind", "Opted out: opted-out"} <= notes
+    assert any(note.startswith("Not installed: ") and "asleep" in note for note in notes)
+    assert any(line.startswith("Opted out") and "no fault" in line for line in lines)
+
+
+def test_private_machines_and_owners_choices_are_no_fault(machines):
+    fields = "trouble", "owner_choice", "private", "owner_factor", "chance", "version"
+    found = {name: tuple(map(machine.get, fields)) for name, machine in machines.items()}
+    assert found["private"] == (None, None, True, None, 0.6, "9.9")
+    assert found["opted-out"] == (None, "opted out", False, None, 0, None)
+    kept_free = machines["kept-free"]
+    assert (kept_free["owner_choice"], kept_free["idle_cpus"]) == ("kept free", 0)
+
+
+def test_the_metrics_count_each_pool_that_answers(pool, machines):
+    pool.box.run("ownerfactor", "pool", SECOND, CLOSED, "--prometheus", "/tmp/p", user="alice")
+    assert {
+        f'ownerfactor_pool_up{{pool="{CLOSED}"}} 0',
+        f'ownerfactor_pool_machines{{pool="{SECOND}"}} {len(machines)}',
+        f'ownerfactor_pool_version_machines{{pool="{SECOND}",version="9.9"}} 1',
+    } <= set(pool.box.read("/tmp/p").splitlines())
+
+
 def test_only_cores_that_could_take_a_job_are_idle(machines):
     idle = dict.fromkeys(["owned", "asleep", "refusing", "no-memory"], 0)
     idle |= {"choosy": 4, "by-day": 1, "by-day-static": 4, "backfilled": 4}
@@ -171,7 +216,7 @@ def test_pools_that_do_not_answer_are_reported_and_the_rest_compared(pool):
     done = pool.box.attempt("ownerfactor", "pool", HUNG, CLOSED, MAIN, SECOND, "--timeout", "5")
     assert done.returncode == 0
     best, other = (line.split() for line in done.stdout.splitlines()[1:3])
-    assert (best[:2], other[0]) == ([SECOND, "6.5"], MAIN)
+    assert (best[:2], other[0]) == ([SECOND, "8.9"], MAIN)
     hung, closed = done.stderr.splitlines()
     assert hung == f"ownerfactor: {HUNG}: condor_status did not answer in 5 s"
     assert CLOSED in closed and "Failed to connect" in closed
