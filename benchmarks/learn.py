@@ -63,9 +63,8 @@ def main() -> None:
         pool.configure("MAX_JOBS_PER_OWNER = 1000000")
         pool.start()
         plain = submit(pool, 5 * CLUSTER)
+        pool.configure("OwnerFactorLearnScript = /dev/null", "zzz.conf")  # Passes are made below.
         box.run("ownerfactor", "setup", "submit")
-        pool.configure("SCHEDD_CRON_JOBLIST =", "zzz-no-cron.conf")  # Passes are made below.
-        pool.reconfig()
         time.sleep(5)
         ours = submit(pool, 5 * CLUSTER)
         print(f"schedd's CPU for 1,000 new jobs: {ours / 5:.2f} s, against {plain / 5:.2f} s")

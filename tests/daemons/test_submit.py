@@ -19,6 +19,10 @@ def lengths(pool, *jobs):
     return [found[job]["OwnerLength"] for job in jobs]
 
 
+def learner_pids(box):
+    return box.attempt("pgrep", "--full", "learn[.]sh").stdout.split()
+
+
 def as_if_it_ran(pool, program, seconds):
     """Three real jobs end. HTCondor adds a run's time to CommittedTime, so they seem longer."""
     jobs = pool.submit(f"executable = {program}", "hold = true", count=3)
@@ -36,11 +40,11 @@ def test_unchanged_jobs_find_their_machines_on_separate_hosts_with_stock_setting
         Owner(host, cores=4)
     for host, role in ((soon, "execute"), (calm, "execute"), (manager, "manager")):
         set_up(host.box, role)
-    set_up(submit.box, "submit")
     for name in ("quick", "slow"):
         script = "#!/bin/sh\ntest -z $1 || sleep $1\n"
         submit.box.write(f"/home/alice/{name}", script, mode="755", user="alice")
     network.start()
+    set_up(submit.box, "submit")
     known = "OwnerFreeChance1h > 0.9"
     wait_for(lambda: manager.ads(known) == [{known: True}] * 2, "both forecasts")
 
@@ -49,7 +53,7 @@ def test_unchanged_jobs_find_their_machines_on_separate_hosts_with_stock_setting
     wait_for(lambda: not submit.jobs(), "the first jobs to end", 240)
     wait_for(
         lambda: "slow = 28800" in submit.box.attempt("cat", f"{FOLDER}/user-alice.rules").stdout,
-        "the schedd's cron",
+        "the learner",
     )
     whole = "Cpus == TotalSlotCpus && DynamicSlot =!= true"
     wait_for(lambda: manager.ads(whole) == [{whole: True}] * 2, "an empty pool")
@@ -62,7 +66,7 @@ def test_unchanged_jobs_find_their_machines_on_separate_hosts_with_stock_setting
     # An edit must get through the pool's security.
     (held,) = submit.submit("hold = true")
     submit.box.run("condor_qedit", held, "ExpectedRuntime=7000", user="alice")
-    wait_for(lambda: lengths(submit, held) == [2 * HOUR], "the schedd's cron to revise it", 150)
+    wait_for(lambda: lengths(submit, held) == [2 * HOUR], "the learner to revise it", 150)
     submit.box.run("ownerfactor", "setup", "submit", "--remove")
     assert submit.jobs("OwnerGate")[held]["OwnerGate"] is False
 
@@ -91,13 +95,18 @@ def test_the_gate_holds_a_long_job_says_why_and_goes_with_setup(pool):
     assert lengths(pool, *pool.submit()) == [None]
 
 
-def test_a_new_pool_runs_jobs_at_once(pool):
-    set_up(pool.box, "execute", "manager", "submit")
+def test_a_pool_that_is_set_up_while_it_runs_starts_jobs_at_once(pool):
     pool.start()
+    set_up(pool.box, "execute", "manager", "submit")
     wait_for(lambda: pool.value("OwnerFactorStatus") == "learning", "the first ad")
     (job,) = pool.submit("+ExpectedRuntime = 86400")
-    pool.box.run("ownerfactor", "learn")
-    pool.wait_until(job, "running")
+    wait_for(lambda: pool.state(job) == "running", "the job to start", 150)
+
+    learners = learner_pids(pool.box)
+    pool.reconfig()
+    stays(lambda: learner_pids(pool.box) == learners != [], "the learner outlasts a reconfig", 3)
+    pool.box.run("ownerfactor", "setup", "submit", "--remove")
+    wait_for(lambda: not learner_pids(pool.box), "the learner to end")
 
 
 def test_each_new_job_gets_its_length_whatever_has_become_of_our_files(pool):

@@ -13,7 +13,7 @@ COMMANDS = {
     "status": "explain this machine's score and forecast",
     "mine": "as an owner, see and control what is recorded, without root",
     "setup": "write, show or remove the HTCondor configuration and the service",
-    "learn": "on an access point, learn how long jobs run; the schedd does this every minute",
+    "learn": "on an access point, learn how long jobs run; HTCondor does this every minute",
     "doctor": "find what would make ranking wrong or useless",
     "graph": "draw the history as PNG, SVG or PDF",
     "report": "write one self-contained page about this machine",

@@ -30,7 +30,7 @@ def run(args: argparse.Namespace) -> int:
         os.setgid(owner.st_gid)
         os.setuid(owner.st_uid)
     elif os.geteuid() != owner.st_uid:
-        raise OwnerFactorError("this needs root; the schedd runs it every minute by itself")
+        raise OwnerFactorError("this needs root; HTCondor runs it every minute by itself")
     history = Path(knobs["HISTORY"]) if knobs.get("HISTORY") else None
     if faults := learn(folder, history, GATE_CHANCE.read(knobs) or 0).faults:
         raise OwnerFactorError("; ".join(faults))

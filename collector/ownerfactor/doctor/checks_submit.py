@@ -31,7 +31,7 @@ def job_lengths(_: Host) -> Finding:
         return Finding("warn", "nothing has been learned yet", "start HTCondor, or wait a minute")
     age = time.time() - last.time - last.seconds
     if age > 2 * LONGEST_REST:
-        fix = "see that the schedd runs, and what `sudo ownerfactor learn` says"
+        fix = "see that HTCondor runs, and what `sudo ownerfactor learn` says"
         return Finding("fail", f"the last pass was {duration(age)} ago", fix)
     if last.faults:
         return Finding("fail", "; ".join(last.faults), "mend that; the next pass catches up")

@@ -1,4 +1,4 @@
-"""`setup submit`: have the schedd learn how long jobs run, and hold back those that are at risk."""
+"""`setup submit`: learn how long jobs run, and hold back those that are at risk."""
 
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
@@ -18,11 +18,12 @@ from ownerfactor.lengths.memory import SUBMIT_DIR
 # Read last, since it adds to the site's lists.
 SUBMIT_FILE = "zz-ownerfactor-submit.conf"
 _OPTIONS = (GATE_CHANCE, SUBMIT_DIR)
-_LISTS = ("JOB_TRANSFORM_NAMES", "SCHEDD_CRON_JOBLIST")
+_OUR_ENTRIES = {"JOB_TRANSFORM_NAMES": "ownerfactor", "DAEMON_LIST": "OWNER_LEARNER"}
 
 
 def lists_without_us(knobs: Mapping[str, str]) -> list[str]:
-    return [k for k in _LISTS if "ownerfactor" not in knobs.get(k, "").replace(",", " ").split()]
+    entries = {knob: knobs.get(knob, "").replace(",", " ").split() for knob in _OUR_ENTRIES}
+    return [knob for knob, ours in _OUR_ENTRIES.items() if ours not in entries[knob]]
 
 
 def _plan(changes: Changes) -> Plan:
@@ -35,6 +36,7 @@ def _plan(changes: Changes) -> Plan:
         "submit",
         *dropins.with_options(options, {setting.knob: setting.default for setting in _OPTIONS}),
         f"OwnerFactorSubmitPrograms = {dropins.argument_path(account.programs_dir())}",
+        f"OwnerFactorLearnScript = {dropins.argument_path(dropins.shipped('learn.sh'))}",
         dropins.shipped("submit.conf").read_text(),
         "## Giving each new job its length and the gate",
         rules.TRANSFORM,

@@ -1,4 +1,4 @@
-"""One pass of the schedd's cron: learn from the history, and revise the jobs in the queue."""
+"""One pass of the learner: learn from the history, and revise the jobs in the queue."""
 
 import json
 import time

@@ -1,7 +1,6 @@
 """Who may ask the sampler for what."""
 
 from collections.abc import Mapping
-from contextlib import suppress
 
 from ownerfactor.machine import Machine
 from ownerfactor.owners import OWNERS_FILE, is_among, read_owners
@@ -24,7 +23,7 @@ def admit(peer: Peer, machine: Machine, knobs: Mapping[str, str]) -> bool:
     is_owner = peer.uid == 0 or is_among(names, peer.uid)
     if not (is_owner or _sits_at_the_screen(peer.uid, around)):
         raise Refusal(NOT_AN_OWNER)
-    if may_be_a_job(peer.pid, lambda: around.condor_pids) or _may_be_an_orphan(peer.pid, around):
+    if may_be_a_job(peer.pid, lambda: around.condor_pids):
         raise Refusal(IN_A_JOB)
     return is_owner
 
@@ -34,17 +33,3 @@ def _sits_at_the_screen(uid: int, around: Surroundings) -> bool:
         return any(screen.uid == uid for screen in open_screens(around.machine, None))
     local = (login for login in around.sessions if login.has_seat and not login.is_remote)
     return any(login.uid == uid and login.is_open and login.in_front for login in local)
-
-
-def _may_be_an_orphan(pid: int, around: Surroundings) -> bool:
-    """With no cgroup, a job can leave HTCondor's process tree, but not the starter's mark on it."""
-    master = around.master.pid()
-    if not master or around.cgroups.of_condor(master):
-        return False
-    return _has_no_new_privileges(pid, around) and not _has_no_new_privileges(master, around)
-
-
-def _has_no_new_privileges(pid: int, around: Surroundings) -> bool:
-    with suppress(OSError):
-        return b"\nNoNewPrivs:\t1" in (around.machine.proc / f"{pid}/status").read_bytes()
-    return False

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 MOST_WAITING = 128
+_JOBS_OOM_SCORE = 800
 
 
 class Peer(NamedTuple):
@@ -37,9 +38,17 @@ def peer_of(line: socket.socket) -> Peer:
 
 def may_be_a_job(pid: int, job_pids: Callable[[], Collection[int]]) -> bool:
     """A job can run as the desktop's user, and can hand its connection to a child and end."""
-    if pid in job_pids():
+    if pid in job_pids() or _has_a_jobs_mark(pid):
         return True
     with suppress(ProcessLookupError):
         os.getpgid(pid)  # This works even where /proc hides the process.
         return False
     return True
+
+
+def _has_a_jobs_mark(pid: int) -> bool:
+    """With no cgroup, a job can leave HTCondor's process tree, but not the starter's OOM score."""
+    with suppress(OSError):
+        ours, its = (int(Path(f"/proc/{p}/oom_score_adj").read_text()) for p in ("self", pid))
+        return ours < _JOBS_OOM_SCORE <= its
+    return False
