@@ -165,6 +165,7 @@ def test_a_flipped_bit_in_the_formats_number_is_damage_and_not_a_later_format(ma
     snapshot.write_bytes(Path(__file__).with_name("snapshot-one-bit.gz").read_bytes())
     with pytest.raises(DamagedHistory):
         list(read_snapshot(snapshot))
+    machine.sleep(200 * DAY)  # to the end of that file's history
     machine.record(sampler, 1)
     assert cron(machine)["OwnerFactorStatus"] != "error"
     assert kept_damaged(machine.state_dir)

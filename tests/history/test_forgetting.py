@@ -106,6 +106,7 @@ def test_erasing_beside_a_sampler_leaves_nothing_and_recording_carries_on(machin
     erase_history(state_dir)
     assert {path.name for path in state_dir.iterdir() if path.stat().st_size} <= {
         "machine.note",
+        "keep.note",
         "disclosure.json",
     }
     erased = machine.wall

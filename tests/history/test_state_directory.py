@@ -84,14 +84,18 @@ def test_roots_restore_into_a_missing_directory_lets_the_sampler_in(nobodys, bac
 
 
 @pytest.mark.parametrize("command", ["status", "export", "trim", "graph -o x.png", "backup -o x"])
-def test_a_user_who_may_not_read_is_told_just_that(nobodys, state_dir, capsys, command):
+def test_a_user_who_may_not_read_is_told_just_that(
+    nobodys, state_dir, capsys, monkeypatch, command
+):
+    monkeypatch.setenv("PATH", os.defpath)  # Root's has folders that are closed to that user.
     arguments = [*command.replace("x", f"{nobodys}/x", "-o" in command).split(), "--state-dir"]
     assert main([*arguments, str(state_dir)]) == 0  # That user may be unable to import our code.
     capsys.readouterr()
     with as_user_of(nobodys):
         assert main([*arguments, str(state_dir)]) == 1
     said = capsys.readouterr()
-    assert (said.out, "is closed to this user" in said.err) == ("", True)
+    assert not said.out
+    assert "is closed to this user" in said.err
 
 
 def test_a_backup_is_private_even_over_an_open_file(state_dir, backup):
@@ -167,11 +171,13 @@ def test_a_backup_with_an_impossible_mean_is_refused(tmp_path, backup, capsys, l
 
 
 def test_a_flooding_condor_status_is_cut_off(state_dir, fake_tool):
-    fake_tool("condor_config_val", "true")
+    (address := state_dir.with_name("address")).write_text("<127.0.0.1:9618>")
+    fake_tool("condor_config_val", f"echo STARTD_ADDRESS_FILE = {address}")
     fake_tool("condor_status", "yes | head -c 300000000")
     script = 'ulimit -v 500000; ownerfactor sample --count=1 --interval=1 --state-dir "$0"'
     done = run("sh", "-c", script, state_dir)
-    assert (done.returncode, "printed more than" in done.stderr) == (0, True)
+    assert done.returncode == 0
+    assert "printed more than" in done.stderr
 
 
 def test_without_librrd_the_package_is_named_and_the_cron_prints_an_ad(state_dir, tmp_path):

@@ -23,6 +23,7 @@ def test_a_clock_that_boots_behind_moves_nothing(machine, behind, set_by, origin
     else:
         machine.session(60, owner=True)
     before = machine.seconds()
+    start = NOON - 10 * DAY if origin == "imported" else NOON
     machine.reboot(off_for=HOUR)
     machine.wall -= behind
     sampler = machine.sampler()
@@ -33,7 +34,7 @@ def test_a_clock_that_boots_behind_moves_nothing(machine, behind, set_by, origin
         machine.reboot(off_for=MINUTE)
         sampler = machine.sampler()
     machine.record(sampler, 2)
-    assert machine.seconds(NOON - 10 * DAY, NOON + HOUR) == before
+    assert machine.seconds(start, NOON + HOUR) == before
     assert machine.seconds()[1] == before[1]
     assert machine.seconds(int(machine.wall) - 120) == (120, 0, 0)
 
@@ -49,7 +50,8 @@ def test_a_clock_that_is_ahead_at_each_boot_costs_no_time(machine):
         machine.wall -= 9 * HOUR
         machine.record(sampler, 30)
         sampler.close()
-        assert machine.seconds(int(machine.wall) - 1800) == (1800, 0, 0)
+        # The archive's row for the first minute holds the boot too.
+        assert machine.seconds(int(machine.wall) - 1740) == (1740, 0, 0)
     assert machine.seconds()[0] == 300 + 3 * 1805
 
 

@@ -20,6 +20,7 @@ from ownerfactor.words import duration
 
 log = logging.getLogger("ownerfactor")
 
+_A_WORKING_DAY = 12 * HOUR  # for which a clock that booted wrong may stay so
 _LONGER_THAN_A_HOLIDAY = 30 * DAY
 
 
@@ -50,7 +51,7 @@ def move_to_end_by(found: Survey, time: int) -> Move | None:
     slack = min(DAY, excess // 2)
     cuts = []
     for gap in sorted(found.possible_jumps, key=lambda gap: -gap.seconds):
-        if gap.end > time and gap.seconds > slack and excess > 0:
+        if gap.end > time and gap.seconds > min(slack, excess // 2) > 0:
             length = min(gap.seconds, excess)
             end = gap.end - min(SHORTEST_GAP, gap.seconds - length)  # That is the boot: it stays.
             cuts.append((end - length, end))
@@ -73,7 +74,7 @@ def mistaken_move(state_dir: Path, end: int, time: int, stepped: bool) -> Move |
         return None
     move = Move([(start, stop) for start, stop in noted[0]], noted[1])
     recorded_since = end - (move.end - move.distance)
-    short_lived = 0 <= recorded_since <= max(HOUR, move.seconds)
+    short_lived = 0 <= recorded_since <= max(_A_WORKING_DAY, move.seconds)
     returned = end < move.end <= time and (stepped or move.distance > DAY)
     return move if short_lived and returned else None
 
