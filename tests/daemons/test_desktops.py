@@ -147,15 +147,15 @@ def test_no_other_user_and_no_job_can_make_the_machine_look_free(machine, kind):
     set_up(machine)
     machine.start()
     box.run("useradd", "bob")
-    box.write("/tmp/forger.py", FORGER)
+    box.write("/srv/forger.py", FORGER)
     floods = [box.spawn("nice", "python3", "-c", FLOOD, user=user) for user in ("bob", "alice")]
     desktop = Desktop(box, kind)
     typist = desktop.start_typing()
     only(box, "owner")
     box.run("kill", *floods, *desktop.helpers())
 
-    box.spawn("python3", "/tmp/forger.py", user="bob")
-    machine.submit("output = forged", "stream_output = true", script="python3 /tmp/forger.py")
+    box.spawn("python3", "/srv/forger.py", user="bob")
+    machine.submit("output = forged", "stream_output = true", script="python3 /srv/forger.py")
     wait_for(lambda: box.attempt("cat", "/home/alice/forged").stdout, "alice's job to connect")
     assert box.run("pgrep", "-u", "alice", "-f", "forger.py")
     only(box, "unknown", 6)

@@ -182,7 +182,8 @@ def test_a_cron_that_condor_cannot_run_never_reaches_the_ad(pool):
 
 
 def test_a_root_owned_file_fails_and_the_fix_mends_it(running):
-    running.box.run("touch", f"{STATE_DIR}/damaged-by-hand")
+    running.box.run("touch", f"{STATE_DIR}/keep.note")
+    running.box.run("chown", "root", f"{STATE_DIR}/keep.note")
     lines = running.box.attempt("ownerfactor", "doctor").stdout.splitlines()
     (line,) = (line for line in lines if line.startswith("FAIL     permissions"))
     running.box.attempt("sh", "-c", line.partition("Fix: ")[2].replace("sudo ", ""))

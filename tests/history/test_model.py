@@ -86,7 +86,7 @@ class Life:
             }
 
 
-@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize("seed", [0, 3, 4, 11])
 def test_the_store_holds_what_the_model_holds(machine, seed):
     life = Life(machine, rng := random.Random(seed))
     steps = [life.restart, life.step_the_clock, life.load, life.damage] * 3

@@ -85,7 +85,7 @@ def test_apt_alone_makes_it_work_on_a_minimal_debian(as_root, dist, release):
             ownerfactor report -o report.html
             ownerfactor backup -o backup.gz
             ownerfactor restore backup.gz --state-dir restored
-            ownerfactor replay made-up.csv
+            ownerfactor replay made-up.csv --timezone UTC
             ownerfactor setup execute --print
             ownerfactor-session --help
             ownerfactor-cron >ad

@@ -56,7 +56,8 @@ def test_node_exporter_serves_what_the_manuals_cron_lines_write(box):
     assert found["ownerfactor_status", "learning"] == 1
     assert [s.value for s in samples if s.name == "ownerfactor_pool_machines"] == [1]
     # Nobody has logged in at this machine's desk, so its visibility is not known yet.
-    unserved = set(re.findall(r"\b(?:ownerfactor|node)_\w+", RULES)) - {s.name for s in samples}
+    used = re.findall(r"\b(?:ownerfactor|node)_\w+", re.sub("#.*", "", RULES))
+    unserved = set(used) - {s.name for s in samples}
     assert unserved == {"ownerfactor_owner_visible"}
     ours = {s.name for s in samples if s.name.startswith("ownerfactor_")}
     assert [name for name in ours if name.removeprefix("ownerfactor_") not in MANUAL] == []

@@ -47,6 +47,10 @@ class Desktop:
         )
         wait_for(lambda: box.exists(self._ready), f"{kind} to start", 240)
         self._env = dict(line.split("=", 1) for line in box.read(self._ready).splitlines())
+        if place == AT_THE_SCREEN:  # as a display manager does; GDM's greeter may hold the seat
+            listed = box.run("loginctl", "list-sessions", "--no-legend").splitlines()
+            (row,) = (row for row in map(str.split, listed) if row[2:4] == [user, "seat0"])
+            box.run("loginctl", "activate", row[0])
 
     def run(self, *command):
         return self.box.run(*command, user=self.user, env=self._env)

@@ -20,7 +20,7 @@ from ownerfactor.words import duration
 
 log = logging.getLogger("ownerfactor")
 
-_A_WORKING_DAY = 12 * HOUR  # for which a clock that booted wrong may stay so
+_A_WORKING_DAY = 12 * HOUR
 _LONGER_THAN_A_HOLIDAY = 30 * DAY
 
 
@@ -29,6 +29,7 @@ class Move(NamedTuple):
 
     cuts: list[tuple[int, int]]  # the stretches of time that are taken out, in order
     end: int  # of the history
+    whole: bool  # No gap tells of a jump ahead: the clock was so from the first sample on.
 
     @property
     def distance(self) -> int:
@@ -49,19 +50,22 @@ def move_to_end_by(found: Survey, time: int) -> Move | None:
     """None unless long gaps that reach into the future explain why the history ends later."""
     excess = found.end - time
     slack = min(DAY, excess // 2)
-    cuts = []
+    cuts, whole = [], False
     for gap in sorted(found.possible_jumps, key=lambda gap: -gap.seconds):
         if gap.end > time and gap.seconds > min(slack, excess // 2) > 0:
             length = min(gap.seconds, excess)
             end = gap.end - min(SHORTEST_GAP, gap.seconds - length)  # That is the boot: it stays.
             cuts.append((end - length, end))
-            excess -= length
-    return Move(sorted(cuts), found.end) if cuts and excess < slack else None
+            excess, whole = excess - length, whole or not gap.start
+    return Move(sorted(cuts), found.end, whole) if cuts and excess < slack else None
 
 
-def move_back(state_dir: Path, move: Move) -> None:
+def move_back(state_dir: Path, move: Move, stepped: bool) -> None:
     log.warning("the clock had been %s ahead: moving those samples back", duration(move.distance))
-    write_note(state_dir / MOVED, move)
+    # A step that takes back a jump is nearly sure. A clock that boots wrong may stay so all day.
+    sure = stepped and not move.whole
+    final_after = move.seconds - HOUR if sure else max(_A_WORKING_DAY, move.seconds)
+    write_note(state_dir / MOVED, (*move, final_after))
     rewrite(state_dir, lambda spans: _without(spans, move.cuts))
 
 
@@ -72,9 +76,10 @@ def mistaken_move(state_dir: Path, end: int, time: int, stepped: bool) -> Move |
     """
     if not (noted := read_note(state_dir / MOVED)):
         return None
-    move = Move([(start, stop) for start, stop in noted[0]], noted[1])
+    cuts, old_end, whole, final_after = noted
+    move = Move([(start, stop) for start, stop in cuts], old_end, whole)
     recorded_since = end - (move.end - move.distance)
-    short_lived = 0 <= recorded_since <= max(_A_WORKING_DAY, move.seconds)
+    short_lived = 0 <= recorded_since <= final_after
     returned = end < move.end <= time and (stepped or move.distance > DAY)
     return move if short_lived and returned else None
 

@@ -73,7 +73,7 @@ class Recorder:
             self._whole = self._whole or Survey(Recoverable(self._state_dir))
             move = moving.move_to_end_by(self._whole, time)
             if move and held_for >= move.patience:
-                self._apart(partial(moving.move_back, self._state_dir, move))
+                self._apart(partial(moving.move_back, self._state_dir, move, stepped))
             elif move or end - (time + held_for) > DAY:
                 raise OwnerFactorError(
                     "the clock is behind the history, and samples wait for it. If the clock is "
