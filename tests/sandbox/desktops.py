@@ -27,7 +27,8 @@ def prepare(box, kind):
     box.run("systemctl", "mask", "sleep.target", "suspend.target")
     if kind == "gnome":  # Its lock screen needs GDM, whose own login screen cannot run here.
         box.write("/usr/share/xsessions/none.desktop", "[Desktop Entry]\nName=x\nExec=true\n")
-        box.write("/etc/gdm3/daemon.conf", "[daemon]\nShowLocalGreeter=false\n")
+        # Each try at a login screen would take the seat from the user.
+        box.write("/etc/pam.d/gdm-launch-environment", "auth requisite pam_deny.so\n")
         box.run("systemctl", "restart", "gdm")
 
 
@@ -47,10 +48,6 @@ class Desktop:
         )
         wait_for(lambda: box.exists(self._ready), f"{kind} to start", 240)
         self._env = dict(line.split("=", 1) for line in box.read(self._ready).splitlines())
-        if place == AT_THE_SCREEN:  # as a display manager does; GDM's greeter may hold the seat
-            listed = box.run("loginctl", "list-sessions", "--no-legend").splitlines()
-            (row,) = (row for row in map(str.split, listed) if row[2:4] == [user, "seat0"])
-            box.run("loginctl", "activate", row[0])
 
     def run(self, *command):
         return self.box.run(*command, user=self.user, env=self._env)
