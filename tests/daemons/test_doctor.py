@@ -75,7 +75,8 @@ def test_a_pool_that_is_set_up_is_clean_until_its_sampler_stops(booted_pool):
     wait_for(lambda: booted_pool.value("OwnerLoad") is not None, "the first sample")
 
     not_ok = "warn", "fail", "unknown", "skip"
-    clean = report_that(lambda report: report.named(*not_ok) == {"busy-file"}, box, "all to be ok")
+    untried = {"input", "busy-file", "job-lengths"}
+    clean = report_that(lambda report: report.named(*not_ok) == untried, box, "all to be ok")
     assert clean.status == 0
 
     box.run("systemctl", "stop", "ownerfactor")

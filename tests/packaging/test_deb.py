@@ -54,8 +54,9 @@ def status(box, command="ownerfactor"):
 
 
 def recorded_since(box, command="ownerfactor"):
+    """To the minute, which is as exact as the archive is."""
     rows = box.attempt(command, "export", "--format=intervals").stdout.splitlines()
-    return rows[1].split(",")[1] if len(rows) > 1 else None
+    return rows[1].split(",")[1][:16] if len(rows) > 1 else None
 
 
 def test_it_depends_on_every_python_dependency():
@@ -85,7 +86,8 @@ def test_apt_alone_makes_it_work_on_a_minimal_debian(as_root, dist, release):
             ownerfactor report -o report.html
             ownerfactor backup -o backup.gz
             ownerfactor restore backup.gz --state-dir restored
-            ownerfactor replay made-up.csv --timezone UTC
+            sed s/^pc/other/ made-up.csv >other.csv
+            ownerfactor replay made-up.csv other.csv --timezone UTC
             ownerfactor setup execute --print
             ownerfactor-session --help
             ownerfactor-cron >ad

@@ -95,7 +95,7 @@ def _install(text: str, knobs: Mapping[str, str], names: owners.Names) -> Steps:
             f"The history in {earlier} was not moved; `ownerfactor backup` and `restore` can do "
             "that."
         )
-    digest = running.digest(text, unit, knobs)
+    digest = running.digest(text, unit, [knobs.get(setting.knob) for setting in _SETTINGS])
     if files or digest != running.last_digest() or (unit and not service.is_running()):
         yield role.RECONFIGURE
         start = service.start if unit else partial(_start_under_master, before)

@@ -1,7 +1,7 @@
 """Whether the sampler and the crons have been started since their code or settings changed."""
 
 import hashlib
-from collections.abc import Mapping
+from collections.abc import Sequence
 from importlib.metadata import version
 from pathlib import Path
 
@@ -13,10 +13,9 @@ from ownerfactor.session.protocol import SOCKET_DIR
 _STAMP = Path(SOCKET_DIR) / "setup.sha256"
 
 
-def digest(dropin: str, unit: str, knobs: Mapping[str, str]) -> str:
+def digest(dropin: str, unit: str, values: Sequence[str | None]) -> str:
     """The code itself counts, since two builds can have one version number."""
-    ours = sorted(item for item in knobs.items() if item[0].startswith("OWNERFACTOR_"))
-    total = hashlib.sha256(repr((version("ownerfactor"), dropin, unit, ours)).encode())
+    total = hashlib.sha256(repr((version("ownerfactor"), dropin, unit, values)).encode())
     for path in (*sorted(Path(__file__).parents[1].rglob("*.py")), shipped("live.sh")):
         total.update(path.read_bytes())
     return total.hexdigest()
