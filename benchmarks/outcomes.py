@@ -1,13 +1,14 @@
 """`ownerfactor outcomes` on a million synthetic epochs, against HTCondor's own ClassAd parser.
 
-Each epoch is a real one with other values, and holds a forecast. They go through a pipe, since
-they come to 5 GB. Run from the checkout: python -m benchmarks.outcomes [ATTEMPTS]
+Each epoch is a real one with other values, and holds a forecast. They take 5 GB in the
+temporary directory. Run from the checkout: python -m benchmarks.outcomes [ATTEMPTS]
 """
 
 import json
 import os
 import subprocess
 import sys
+import tempfile
 import time
 from itertools import islice
 
@@ -22,14 +23,13 @@ PEER_ATTEMPTS = 20_000
 def measure(attempts: int) -> tuple[float, float, int]:
     """CPU seconds, peak MiB, and the bytes read."""
     split = MONDAY + DAYS * 86400 // 4
-    command = [sys.executable, "-m", "ownerfactor", "outcomes", "/dev/stdin", "--json"]
-    child = subprocess.Popen(
-        [*command, f"--split={split}"], stdin=subprocess.PIPE, stdout=subprocess.PIPE
-    )
-    with child.stdin as pipe:
+    with tempfile.NamedTemporaryFile() as file:
         runs = islice(pool(DAYS, attempts // DAYS + 1), attempts)
-        size = sum(pipe.write(epoch(run).encode()) for run in runs)
-    result = json.load(child.stdout)
+        size = sum(file.write(epoch(run).encode()) for run in runs)
+        file.flush()
+        command = [sys.executable, "-m", "ownerfactor", "outcomes", file.name, "--json"]
+        child = subprocess.Popen([*command, f"--split={split}"], stdout=subprocess.PIPE)
+        result = json.load(child.stdout)
     _, _, usage = os.wait4(child.pid, 0)
     assert result["attempts"] == attempts and result["forecasts"]["judged"] > 0.99 * attempts
     return usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024, size

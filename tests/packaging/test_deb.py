@@ -49,6 +49,11 @@ def samplers(box):
     return box.attempt("sh", "-c", script).stdout.split()
 
 
+def the_sampler(box):
+    """It has a twin for as long as it forks to rebuild the archive."""
+    return wait_for(lambda: len(found := samplers(box)) == 1 and found[0], "one sampler")
+
+
 def status(box, command="ownerfactor"):
     return json.loads(box.run(command, "status", "--json"))
 
@@ -117,7 +122,7 @@ def test_install_upgrade_removal_and_purge(request, machine, dist, later_dist):
     (job,) = pool.submit()
     pool.wait_until(job, "running")
     start = pool.jobs("JobCurrentStartDate")[job]
-    (sampler,) = samplers(box)
+    sampler = the_sampler(box)
 
     apt_install(box, later_dist)
     wait_for(lambda: set(samplers(box)) - {sampler}, "a new sampler")
@@ -165,7 +170,7 @@ def test_it_takes_over_from_the_last_release_in_opt(debian_13, dist):
     assert "/usr/local/bin/ownerfactor hides" in apt_install(box, dist)
     box.run("rm", "-r", "/opt/ownerfactor", "/usr/local/bin/ownerfactor")
     assert box.attempt("grep", "-rl", "/opt/ownerfactor", "/etc").stdout == ""
-    assert "/usr/bin/ownerfactor" in box.read(*samplers(box))
+    assert "/usr/bin/ownerfactor" in box.read(the_sampler(box))
     assert not box.exists("/etc/systemd/system/ownerfactor.service")
     sampled = status(box)["OwnerSampleTime"]
     wait_for(lambda: status(box)["OwnerSampleTime"] > sampled, "sampling to go on")

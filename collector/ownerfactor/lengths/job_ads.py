@@ -1,7 +1,8 @@
-"""Reading a job's ad: as ClassAd expressions for the queue, and in Python for the history."""
+"""Reading a job's ad: in ClassAd expressions at submission, and alike in Python ever after."""
 
 import re
 from collections.abc import Iterable, Iterator
+from functools import partial
 from math import inf
 from typing import NamedTuple
 
@@ -14,7 +15,13 @@ _COMPLETED = 4
 _LIMITS = ("AllowedJobDuration", "AllowedExecuteDuration", "MaxRuntime")
 _NO_LIMIT = 10**9
 _USUAL_CHECKPOINT = HOUR  # what HTCondor's manual advises
+_CHECKPOINT_EXITS = ("SuccessCheckpointExitCode", "SuccessCheckpointExitSignal")
 _PROGRAM_TAIL, _ARGUMENTS_HEAD = 80, 40
+# What `profile_of` needs, besides the cluster and the arguments.
+PROFILED = (
+    *("Owner", "ExpectedRuntime", *_LIMITS, *_CHECKPOINT_EXITS),
+    *("CheckpointInterval", "CheckpointNumber", "CommittedTime", "Cmd"),
+)
 
 
 def _seconds(value: str, otherwise: object) -> str:
@@ -59,6 +66,18 @@ def kinds(user: str, program: str, arguments: str, cluster: str = "") -> tuple[s
     return (f"{user}#{cluster}", *wider) if cluster else wider
 
 
+def profile_of(entry: Entry) -> Profile:
+    user, program = (_only_in("A-Za-z0-9", entry.text(name)) for name in ("Owner", "Cmd"))
+    arguments = _only_in("A-Za-z", entry.text("Arguments" if "Arguments" in entry else "Args"))
+    cluster = f"{_positive(entry, 'ClusterId'):.0f}"
+    return Profile(
+        kinds(user, program[-_PROGRAM_TAIL:], arguments[:_ARGUMENTS_HEAD], cluster),
+        stated=_positive(entry, "ExpectedRuntime") or None,
+        limit=min(_positive(entry, name) or inf for name in _LIMITS),
+        checkpoint=_positive(entry, "CheckpointInterval") or _measured_checkpoint(entry),
+    )
+
+
 def finished_jobs(history: Iterable[str]) -> Iterator[Finished | None]:
     """None for an entry that is no job which ran to its end on a machine."""
     names = (
@@ -74,33 +93,15 @@ def finished_jobs(history: Iterable[str]) -> Iterator[Finished | None]:
 
 
 def _finished(entry: Entry) -> Finished | None:
-    def positive(name: str) -> float:
-        return min(max(entry.number(name) or 0, 0), 2**32)
-
-    def only(allowed: str, *names: str) -> str:
-        text = next((entry.text(name) for name in names if name in entry), "")
-        return re.sub(f"[^{allowed}]+", "", text).lower()
-
+    positive = partial(_positive, entry)
     ended, started = positive("CompletionDate"), positive("JobCurrentStartDate")
     # CommittedTime is the attempt that got through. It is 0 for one of under a second.
     seconds = positive("CommittedTime") or (ended - started if started and ended else None)
     if seconds is None and not (seconds := positive("RemoteWallClockTime")):
         return None
-    program, arguments = only("A-Za-z0-9", "Cmd"), only("A-Za-z", "Arguments", "Args")
-    cluster = f"{positive('ClusterId'):.0f}"
-    profile = Profile(
-        kinds(
-            only("A-Za-z0-9", "Owner"),
-            program[-_PROGRAM_TAIL:],
-            arguments[:_ARGUMENTS_HEAD],
-            cluster,
-        ),
-        stated=positive("ExpectedRuntime") or None,
-        limit=min(positive(name) or inf for name in _LIMITS),
-    )
     return Finished(
-        profile,
-        f"{cluster}.{positive('ProcId'):.0f}",
+        profile_of(entry),
+        f"{positive('ClusterId'):.0f}.{positive('ProcId'):.0f}",
         seconds=max(1, round(seconds - positive("CommittedSuspensionTime"))),
         submitted=int(positive("QDate")),
         ended=int(ended),
@@ -108,3 +109,18 @@ def _finished(entry: Entry) -> Finished | None:
         succeeded=not entry.number("ExitCode") and entry.get("ExitBySignal") != "true",
         eased=int(positive("OwnerEased")),
     )
+
+
+def _measured_checkpoint(entry: Entry) -> float:
+    if not entry.keys() & _CHECKPOINT_EXITS:
+        return inf
+    saves = _positive(entry, "CheckpointNumber") + 1 if "CheckpointNumber" in entry else inf
+    return _positive(entry, "CommittedTime") / saves or _USUAL_CHECKPOINT
+
+
+def _positive(entry: Entry, name: str) -> float:
+    return min(max(entry.number(name) or 0, 0), 2**32)
+
+
+def _only_in(allowed: str, text: str) -> str:
+    return re.sub(f"[^{allowed}]+", "", text).lower()

@@ -102,7 +102,7 @@ def _revise_queue(memory: Memory, folder: Path, now: int, highest_bar: float) ->
     bars = memory.bars.bars(now, highest_bar)
     running: Running = {}
     try:
-        jobs = sorted(schedd.queued_jobs(), key=lambda job: job.submitted)
+        jobs = sorted(schedd.queued_jobs(), key=lambda job: (job.submitted, int(job.process)))
         running = running_by_kind(
             (job.profile.kinds, job.attempt) for job in jobs if job.status == schedd.RUNNING
         )

@@ -1,12 +1,14 @@
 """The local schedd's queue: what it holds, and editing what we gave its jobs."""
 
+import re
+import time
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
 from itertools import islice
 from typing import NamedTuple
 
-from ownerfactor.condor.collector import number
+from ownerfactor.condor.job_history import Entry
 from ownerfactor.errors import ProgramError
 from ownerfactor.lengths import job_ads
 from ownerfactor.lengths.learner import Profile
@@ -16,7 +18,7 @@ IDLE, RUNNING, HELD = 1, 2, 5
 # The schedd does nothing else during an edit, so a pass makes few, and leaves the rest to the next.
 _JOBS_AN_EDIT = 500
 _MOST_EDITS = 30
-_SUSPENDED = "(CumulativeSuspensionTime ?: 0) / max({1, NumJobStarts ?: 1})"  # in one attempt
+_PARTS = 2  # condor_q holds 2 kB for each job that it lists, even when it streams them
 _GATED = ("-constraint", "OwnerGateUntil =!= undefined")
 # As a job's own opt-out does, so that a pass which is still running cannot undo it.
 LIFT_GATE = ("condor_qedit", *_GATED, "OwnerGate=false")
@@ -47,38 +49,47 @@ class QueuedJob(NamedTuple):
         return f"{self.cluster}.{self.process}"
 
 
+# Plain attributes, since condor_q would take four times as long to work out the profile itself.
+# Texts come last, where a tab in one shifts no number.
+_COLUMNS = (
+    *("ClusterId", "JobStatus", "QDate", "EnteredCurrentStatus", *Marks._fields),
+    *("LastRemoteWallClockTime", "CumulativeSuspensionTime", "NumJobStarts", *job_ads.PROFILED),
+)
+_ROW = re.compile(rf"^(\d+)\t((?:[^\t\n]*\t){{{len(_COLUMNS)}}})(.*)", re.MULTILINE)
+_NO_DIGITS = str.maketrans("", "", "0123456789")
+
+
 def queued_jobs(which: Sequence[str] = ("-allusers",)) -> Iterator[QueuedJob]:
     """Those that wait, run or are held. `which` are arguments of condor_q."""
-    numbers = (
-        *("JobStatus", "QDate", "EnteredCurrentStatus"),
-        f"ifThenElse(JobStatus == {RUNNING}, time() - EnteredCurrentStatus, "
-        f"LastRemoteWallClockTime ?: 0) - {_SUSPENDED}",
-        *(job_ads.STATED, job_ads.LIMIT, job_ads.CHECKPOINT, *Marks._fields),
-    )
-    reply = run_program(
-        *("condor_q", *which, "-stream-results", "-constraint"),
-        f"member(JobStatus, {{{IDLE}, {RUNNING}, {HELD}}}) && {job_ads.IS_OURS}",
-        *("-af:t", "ClusterId", "ProcId"),
-        f'strcat({job_ads.USER}, "_", {job_ads.PROGRAM}, "_", {job_ads.ARGUMENTS})',
-        *(f"real({column})" for column in numbers),
-        timeout=300,
-        most_mib=500,
-    )
-    for line in filter(None, reply.splitlines()):
-        cluster, process, rest = line.split("\t", 2)
-        yield QueuedJob(cluster, process, *_parse(cluster, rest))
+    wanted = f"member(JobStatus, {{{IDLE}, {RUNNING}, {HELD}}}) && {job_ads.IS_OURS}"
+    for part in range(_PARTS):
+        reply = run_program(
+            *("condor_q", *which, "-stream-results", "-constraint"),
+            f"(ClusterId + ProcId) % {_PARTS} == {part} && {wanted}",
+            *("-af:Vt", "ProcId", *_COLUMNS, "Arguments ?: Args"),
+            timeout=300,
+            most_mib=500,
+        )
+        now = int(time.time())
+        for process, cells, arguments in map(re.Match.groups, _ROW.finditer(reply)):
+            yield _job(cells, arguments.translate(_NO_DIGITS), now)._replace(process=process)
 
 
 @lru_cache(maxsize=1000)  # The jobs of a cluster are mostly alike.
-def _parse(cluster: str, cells: str) -> tuple[int, int, int, float, Profile, Marks]:
-    names, *texts = cells.split("\t")
-    user, program, arguments = names.strip().split("_")
-    values = list(map(number, texts))
-    status, submitted, since, attempt, stated, limit, checkpoint = (v or 0 for v in values[:7])
-    marks = Marks(*values[7:])
-    kinds = job_ads.kinds(user, program, arguments, cluster)
-    profile = Profile(kinds, stated, limit, checkpoint).after(marks.OwnerOutlived or 0)
-    return int(status), int(submitted), int(since), attempt, profile, marks
+def _job(cells: str, arguments: str, now: int) -> QueuedJob:
+    texts = zip(_COLUMNS, cells.split("\t"), strict=False)
+    entry = Entry(((name, text) for name, text in texts if text != "undefined"), Args=arguments)
+
+    def whole(name: str) -> int:
+        return int(entry.number(name) or 0)
+
+    status, since = whole("JobStatus"), whole("EnteredCurrentStatus")
+    attempt = now - since if status == RUNNING else whole("LastRemoteWallClockTime")
+    attempt -= whole("CumulativeSuspensionTime") // max(1, whole("NumJobStarts"))
+    marks = Marks(*map(entry.number, Marks._fields))
+    profile = job_ads.profile_of(entry).after(marks.OwnerOutlived or 0)
+    cluster = str(whole("ClusterId"))
+    return QueuedJob(cluster, "", status, whole("QDate"), since, attempt, profile, marks)
 
 
 def edit(wanted: Iterable[tuple[QueuedJob, Marks]]) -> None:
