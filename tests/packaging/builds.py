@@ -35,8 +35,10 @@ def build_packages(folder, version=None):
     """The dist/ that scripts/package would make, if the release were `version`."""
     source = copy_source(folder / "source")
     if version:
-        change = f's/^version = .*/version = "{version}"/'
-        subprocess.run(["sed", "-i", change, source / "pyproject.toml"], check=True)
+        change = f's/^__version__ = .*/__version__ = "{version}"/'
+        subprocess.run(
+            ["sed", "-i", change, source / "collector/ownerfactor/__init__.py"], check=True
+        )
     path = f"{Path(sys.executable).parent}:{os.environ['PATH']}"
     command = [source / "packaging/deb/build", folder / "dist"]
     subprocess.run(command, env=os.environ | {"PATH": path}, check=True)

@@ -1,10 +1,9 @@
 """The whole of the cron's ad. It always has a status, since silence leaves old values in force."""
 
 import time
-from importlib.metadata import version
 from pathlib import Path
 
-from ownerfactor import settings
+from ownerfactor import __version__, settings
 from ownerfactor.attributes.chances import forecast_values
 from ownerfactor.attributes.disclosure import read_disclosure
 from ownerfactor.attributes.long_term import NEUTRAL, long_term, windows
@@ -77,7 +76,7 @@ def findings(
     if at is None and (stopped := read_disclosure(state_dir).stopped_at(now)):
         values = {name: value for name, value in values.items() if not is_forecast(name)}
         values |= stopped_status(stopped)
-    values["OwnerFactorVersion"] = version("ownerfactor")
+    values["OwnerFactorVersion"] = __version__
     if sampler:
         values["OwnerSampleInterval"] = sampler.interval
     if update_interval:

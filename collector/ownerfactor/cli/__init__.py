@@ -6,6 +6,7 @@ import sys
 from collections.abc import Sequence
 from importlib import import_module
 
+from ownerfactor import __version__
 from ownerfactor.errors import OwnerFactorError
 
 COMMANDS = {
@@ -49,9 +50,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     parser = build_parser(argv[:1])
     args = parser.parse_args(argv)
     if args.version:
-        from importlib.metadata import version
-
-        print("ownerfactor", version("ownerfactor"))
+        print("ownerfactor", __version__)
         return 0
     if "run" not in args:
         parser.error("name a command; --help lists them")

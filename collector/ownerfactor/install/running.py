@@ -2,7 +2,6 @@
 
 import hashlib
 from collections.abc import Sequence
-from importlib.metadata import version
 from pathlib import Path
 
 from ownerfactor.files import read_working_file, replace_file
@@ -15,7 +14,7 @@ _STAMP = Path(SOCKET_DIR) / "setup.sha256"
 
 def digest(dropin: str, unit: str, values: Sequence[str | None]) -> str:
     """The code itself counts, since two builds can have one version number."""
-    total = hashlib.sha256(repr((version("ownerfactor"), dropin, unit, values)).encode())
+    total = hashlib.sha256(repr((dropin, unit, values)).encode())
     for path in (*sorted(Path(__file__).parents[1].rglob("*.py")), shipped("live.sh")):
         total.update(path.read_bytes())
     return total.hexdigest()
