@@ -53,7 +53,7 @@ def test_only_jobs_that_suit_a_desktop_are_kept(tmp_path):
 @pytest.mark.parametrize(
     "saved",
     [
-        gzip.compress(CLEAN.encode()),
+        pytest.param(gzip.compress(CLEAN.encode()), id="gzip"),
         f"; Version: 2.2\n;\n\n{CLEAN}\n; the end",
         f"job submit wait run procs\n{CLEAN}",
         "\ufeff" + CLEAN.replace("\n", "\r\n"),
