@@ -61,12 +61,12 @@ def is_plain_file(path: str | Path) -> bool:
 
 
 @contextmanager
-def as_user_of(directory: Path) -> Iterator[None]:
+def as_user_of(directory: str | Path) -> Iterator[None]:
     """Root has only the rights of the directory's user meanwhile, whatever links it holds.
 
     Import nothing inside: that user may be unable to read the installation.
     """
-    if os.geteuid() != 0 or not (owner := directory.stat()).st_uid:
+    if os.geteuid() != 0 or not (owner := os.stat(directory)).st_uid:
         yield
         return
     group, groups = os.getegid(), os.getgroups()
@@ -95,7 +95,7 @@ def as_user_of(directory: Path) -> Iterator[None]:
 
 def plain_file(path: str | Path, flags: int) -> int:
     """An opener for the state directory. A link or a pipe in a file's place counts as no file."""
-    with as_user_of(Path(path).parent):
+    with as_user_of(os.path.dirname(path) or "."):
         if not is_plain_file(path):
             raise FileNotFoundError(errno.ENOENT, os.strerror(errno.ENOENT), str(path))
         return os.open(path, flags | os.O_NOFOLLOW | os.O_NONBLOCK)
@@ -103,7 +103,7 @@ def plain_file(path: str | Path, flags: int) -> int:
 
 def private(path: str | Path, flags: int) -> int:
     """The same, but it makes the file: closed to others, and the directory owner's."""
-    with as_user_of(Path(path).parent):
+    with as_user_of(os.path.dirname(path) or "."):
         if os.path.lexists(path) and not is_plain_file(path):
             os.unlink(path)
         descriptor = os.open(path, flags | os.O_CREAT | os.O_NOFOLLOW | os.O_NONBLOCK, 0o640)

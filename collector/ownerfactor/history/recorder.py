@@ -94,8 +94,9 @@ class Recorder:
         if self.keep != kept_for(self._state_dir):
             notes.write_note(self._state_dir / notes.KEEP, self.keep)
             self._archive_is_sound = False
-        ageing = self._has_begun_a_new(DAY) or len(self._journal) >= RECORDS_A_SNAPSHOT
-        if ageing or closing or self._records_behind >= RECORDS_AN_UPDATE:
+        due = closing or self._records_behind >= RECORDS_AN_UPDATE
+        ageing = self._has_begun_a_new(DAY) or (due and len(self._journal) >= RECORDS_A_SNAPSHOT)
+        if ageing or due:
             self._update_archive()
         if not self.last:
             return

@@ -28,8 +28,8 @@ class Cgroups:
         self._has_daemon_groups = knobs.get("CGROUP_ALL_DAEMONS", "").lower() == "true"
 
     def of_process(self, pid: int) -> str:
-        with suppress(OSError):
-            return (self._proc / f"{pid}/cgroup").read_text().rpartition("0::/")[2].strip()
+        with suppress(OSError), open(f"{self._proc}/{pid}/cgroup", "rb", buffering=0) as file:
+            return os.fsdecode(file.read()).rpartition("0::/")[2].strip()
         return ""
 
     def service_of(self, pid: int) -> str | None:
@@ -45,7 +45,7 @@ class Cgroups:
         return counters | self.read(self._job_groups + daemons) if counters else {}
 
     def children(self, parent: str) -> list[str]:
-        with suppress(FileNotFoundError), os.scandir(self._root / parent) as entries:
+        with suppress(FileNotFoundError), os.scandir(f"{self._root}/{parent}") as entries:
             return [f"{parent}/{entry.name}" for entry in entries if entry.is_dir()]
         return []
 

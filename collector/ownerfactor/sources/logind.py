@@ -1,5 +1,6 @@
 """Who is logged in, and what their desktop tells logind. Nothing of it is kept."""
 
+import os
 from contextlib import suppress
 from typing import NamedTuple
 
@@ -31,15 +32,15 @@ class Hints(NamedTuple):
 def user_sessions(machine: Machine) -> list[Session] | None:
     """None without logind. Read from its files, so that most samples start no program."""
     # The folders are there wherever systemd is installed; only a running logind makes the seat.
-    if not (machine.logind / "seats/seat0").exists():
+    if not os.path.exists(f"{machine.logind}/seats/seat0"):
         return None
-    sessions = []
-    for path in (machine.logind / "sessions").glob("*"):
-        if path.name.isalnum():  # NAME.ref is a pipe, and reading it would hang
-            with suppress(FileNotFoundError):
-                fields = _fields(path.read_text(errors="replace"))
-                if fields.get("CLASS") in _LOGIN_CLASSES:
-                    sessions.append(_session(path.name, fields))
+    folder, sessions = f"{machine.logind}/sessions", []
+    # NAME.ref is a pipe, and reading it would hang.
+    for name in filter(str.isalnum, os.listdir(folder)):
+        with suppress(FileNotFoundError), open(f"{folder}/{name}", "rb", buffering=0) as file:
+            fields = _fields(file.read().decode(errors="replace"))
+            if fields.get("CLASS") in _LOGIN_CLASSES:
+                sessions.append(_session(name, fields))
     return sessions
 
 
