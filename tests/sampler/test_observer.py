@@ -2,6 +2,7 @@
 
 import os
 import time
+from itertools import pairwise
 
 import classad2
 import pytest
@@ -120,6 +121,18 @@ def test_live_values_hold_the_hosts_load_and_expire(machine, tmp_path):
         machine.record(machine.sampler(**knobs), 1)
         ad = classad2.parseOne((machine.state_dir / "live.ad").read_text())
         assert [ad.eval(n) for n in ("OwnerPresent", "OwnerLoad", "OwnerHostBusy")] == expected
+
+
+def test_the_pool_hears_of_both_but_only_leaving_wakes_the_cron(machine):
+    sampler, heard, woken = machine.sampler(), [], []
+    machine.record(sampler, 3)
+    for owner in (False, False, True, True, False):
+        machine.record(sampler, 1, owner)
+        text = (machine.state_dir / "live.ad").read_text()
+        heard.append(text.splitlines()[0])
+        woken.append(classad2.parseOne(text)["OwnerNews"])
+    assert [a != b for a, b in pairwise(heard)] == [False, True, False, True]
+    assert [a != b for a, b in pairwise(woken)] == [False, False, False, True]
 
 
 def test_typing_in_a_terminal_does_not_hide_that_the_desk_cannot_be_seen(observe, machine):

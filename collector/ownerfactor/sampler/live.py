@@ -29,7 +29,8 @@ class LiveAd:
         self._snapshot = Files(state_dir).snapshot
         self._seen: dict[str, Value] = {}
         self._gist: object = None
-        self._published = self._news = self._blank_until = 0
+        self._present: object = None
+        self._published = self._news = self._news_for_the_cron = self._blank_until = 0
 
     def see(self, seen: Observation, now: int, config: Config) -> None:
         # The collector's copy must outlast the cron's delay and the startd's next update.
@@ -46,13 +47,17 @@ class LiveAd:
         if now < free_until:
             values["OwnerKeepFree"] = Expiring(True, free_until)
         flags = {name: flag for name, flag in plain(values).items() if isinstance(flag, bool)}
+        present = flags.pop("OwnerPresent", None)
         gist = flags, disclosure, free_until, now < self._blank_until, self._history_replaced()
         # After a gap in sampling, as for sleep, the collector's copy may have expired.
-        if gist != self._gist or abs(now - self._published) > 2 * config.interval + 10:
+        changed = gist != self._gist or abs(now - self._published) > 2 * config.interval + 10
+        if changed or present != self._present:
             self._news = max(now, self._news + 1)
-        self._gist, self._published = gist, now
-        if not disclosure.private:  # It tells when the owner last came or left.
-            values["OwnerNews"] = self._news
+            if changed or not present:  # Every chance reads OwnerPresent, so an arrival needs none.
+                self._news_for_the_cron = self._news
+        self._gist, self._present, self._published = gist, present, now
+        if not disclosure.private:  # It tells when the owner last left.
+            values["OwnerNews"] = self._news_for_the_cron
         overwrite(self._path, f"# news {self._news}\n{render(values)}".encode())
         for fifo in live_cron_files(config.knobs, "fifo"):
             _wake(fifo)
