@@ -11,15 +11,17 @@ from ownerfactor.errors import OwnerFactorError
 
 def in_a_child(work: Callable[[], None]) -> None:
     """Wait for it, and raise its complaint. It shares our locks, even if it outlives us."""
-    with open(os.memfd_create("complaint"), "w+", errors="replace") as complaint:
+    reading, writing = os.pipe()
+    with open(reading, "rb") as from_child, open(writing, "wb", buffering=0) as to_parent:
         if not (child := os.fork()):
             try:
                 work()
                 os._exit(0)
             except Exception as error:
-                print(error, end="", file=complaint, flush=True)
+                to_parent.write(str(error).encode(errors="replace"))
             finally:
                 os._exit(1)
-        if status := os.waitstatus_to_exitcode(os.waitpid(child, 0)[1]):
-            complaint.seek(0)
-            raise OwnerFactorError(complaint.read() or f"a child ended with status {status}")
+        to_parent.close()
+        complaint = from_child.read().decode()
+    if status := os.waitstatus_to_exitcode(os.waitpid(child, 0)[1]):
+        raise OwnerFactorError(complaint or f"a child ended with status {status}")
