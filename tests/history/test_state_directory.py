@@ -16,6 +16,7 @@ from ownerfactor.cli import main
 from ownerfactor.errors import OwnerFactorError
 from ownerfactor.files import as_user_of
 from ownerfactor.history.directory import Files
+from ownerfactor.history.reader import read_history
 from ownerfactor.history.sampler_lock import only_sampler, sampler_running
 from ownerfactor.history.sampler_state import read_sampler_state
 from ownerfactor.history.snapshot import as_backup
@@ -23,9 +24,13 @@ from ownerfactor.history.store import fill_history, our_files
 from ownerfactor.levels import DAY, FREE, OWNER, Levels, Span
 from tests.history.helpers import totals
 
-NOW = int(time.time()) // 60 * 60
-PAST = [Span(NOW - 10 * DAY, NOW - DAY, FREE), Span(NOW - DAY, NOW, OWNER)]
 SECRET = b"for root alone"
+
+
+def ten_days():
+    """Up to this minute: after five, a history is stale."""
+    now = int(time.time()) // 60 * 60
+    return [Span(now - 10 * DAY, now - DAY, FREE), Span(now - DAY, now, OWNER)]
 
 
 def run(*command, **options):
@@ -38,13 +43,13 @@ def cron(state_dir, **options):
 
 @pytest.fixture
 def state_dir(tmp_path):
-    fill_history(tmp_path / "state", PAST)
+    fill_history(tmp_path / "state", ten_days())
     return tmp_path / "state"
 
 
 @pytest.fixture
 def backup(tmp_path):
-    (tmp_path / "backup").write_bytes(as_backup(PAST))
+    (tmp_path / "backup").write_bytes(as_backup(ten_days()))
     return tmp_path / "backup"
 
 
@@ -72,7 +77,7 @@ def test_root_follows_no_link_in_another_users_directory(nobodys, tmp_path, back
 
 
 def test_the_cache_that_roots_status_leaves_is_the_samplers(nobodys):
-    fill_history(nobodys, PAST)
+    fill_history(nobodys, ten_days())
     assert main(["status", f"--state-dir={nobodys}"]) == 0
     assert (nobodys / "forecast.cache").owner() == "nobody"
 
@@ -136,6 +141,8 @@ def test_the_sampler_keeps_its_lock_when_the_directory_is_emptied(state_dir, rem
 
 def test_pipes_in_place_of_files_hang_neither_the_cron_nor_the_sampler(state_dir):
     expected = cron(state_dir)["OwnerFactor"]
+    with read_history(state_dir) as history:
+        end = history.end
     for path in our_files(state_dir):
         if path != Files(state_dir).archive:
             path.unlink(missing_ok=True)
@@ -143,7 +150,7 @@ def test_pipes_in_place_of_files_hang_neither_the_cron_nor_the_sampler(state_dir
     assert cron(state_dir)["OwnerFactor"] == pytest.approx(expected, abs=0.01)
     done = run("ownerfactor", "sample", "--count=1", "--interval=1", "--state-dir", state_dir)
     assert done.returncode == 0
-    assert totals(state_dir, 0, NOW).observed == pytest.approx(10 * DAY)
+    assert totals(state_dir, 0, end).observed == pytest.approx(10 * DAY)
 
 
 @pytest.mark.parametrize("interval", ["1e999", "NaN", "-1", "1" * 400, '"x"', "null"])
@@ -165,7 +172,7 @@ def test_an_impossible_interval_counts_as_no_file(state_dir, interval):
     ],
 )
 def test_a_backup_with_an_impossible_mean_is_refused(tmp_path, backup, capsys, levels):
-    backup.write_bytes(as_backup([Span(NOW - DAY, NOW, levels)]))
+    backup.write_bytes(as_backup([ten_days()[-1]._replace(levels=levels)]))
     assert main(["restore", str(backup), f"--state-dir={tmp_path}/new"]) == 1
     assert "impossible records" in capsys.readouterr().err
 
