@@ -68,11 +68,11 @@ def test_each_job_gets_the_machine_for_its_length_until_the_forecasts_expire(poo
     box = pool.box
     pool.configure("OWNERFACTOR_CRON_PERIOD = 5\nUPDATE_INTERVAL = 3")
     pool.add_startds(office={"NUM_CPUS": 2}, lab={"NUM_CPUS": 2})
-    # The office's owner always comes in two hours. On some days, the lab's drops in about now.
+    # The office's owner always comes in two hours. The lab's drops in about now, on odd days.
     give_history(box, owner_between(2, 10), "/var/lib/ownerfactor-office")
     give_history(
         box,
-        lambda day, hour: OWNER if day % 5 in (0, 3) and 0.25 <= hour < 0.75 else FREE,
+        lambda day, hour: OWNER if day % 2 and 0.25 <= hour < 0.75 else FREE,
         "/var/lib/ownerfactor-lab",
     )
     box.run("ownerfactor", "setup", "execute")
