@@ -29,7 +29,7 @@ def test_install_upgrade_and_removal_from_wheels_alone(booted_pool, tmp_path):
     wait_for(lambda: booted_pool.value("OwnerFactor") is not None, "the ad")
     first = wait_for(lambda: status(box).get("OwnerSampleTime"), "a sample")
 
-    box.run("sed", "-i", 's/^version = .*/version = "99.0"/', "/srv/source/pyproject.toml")
+    box.write("/srv/source/collector/ownerfactor/__init__.py", '__version__ = "99.0"\n')
     box.shell(BUILD)
     sampler = box.run("systemctl", "show", "-p", "MainPID", "ownerfactor")
     box.shell(f"{INSTALL} /srv/of/bin/ownerfactor setup execute")
