@@ -59,6 +59,8 @@ def test_forecasts_end_20_minutes_after_the_last_sample_or_a_missed_run(state_di
         (300, {"OwnerNews": 8}, True),
         (300, {"DetectedCpus": 8, "OwnerLoad": 0.4}, False),
         (300, {"DetectedCpus": 8, "OwnerLoad": 7.6}, True),
+        (300, {"DetectedCpus": 4, "OwnerLoad": 0.4}, False),
+        (300, {"DetectedCpus": 4, "OwnerLoad": 7.6}, True),
         (300, {"OwnerSampleTime": NOW}, False),
         (301, {"OwnerSampleTime": NOW}, True),
     ],

@@ -37,7 +37,8 @@ def _reasons_to_run(values: Mapping[str, Value], now: int, news: int) -> list[st
     if found.get("OwnerFreeChance") == 0 and "OwnerRisk" not in values:
         reasons.append("MY.OwnerPresent =!= true")
     if spare := found.get("OwnerSpareCpus"):  # They are fewer once the owner uses more than usual.
-        reasons.append(f"(MY.DetectedCpus - round(MY.OwnerLoad) < {spare}) =?= true")
+        cores = f"max({{MY.DetectedCpus, {spare}}})"  # HTCondor may leave hyperthreads out.
+        reasons.append(f"({cores} - round(MY.OwnerLoad) < {spare}) =?= true")
     return [*reasons, f"time() > MY.OwnerSampleTime + {patience}"]
 
 
