@@ -104,9 +104,13 @@ def test_the_cron_runs_only_after_news(pool):
         stays(lambda: box.read(LOG) == lines, "nothing is logged", 6)
 
     settles("OwnerFreeChance1h > 0.5")
+    last_run = pool.value("OwnerCronTime")
+    owner.touch_keyboard()
+    settles(f"OwnerFreeChance1h == 0 && OwnerCronTime == {last_run}")
     owner.use_cores(3)
-    settles("isUndefined(OwnerRisk) && OwnerFreeChance1h == 0")
+    wait_for_value(pool, "OwnerSpareCpus < 4")
     owner.use_cores(0)
+    owner.leave()
     settles("OwnerFreeChance1h > 0")
 
     box.write(
