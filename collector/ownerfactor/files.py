@@ -103,12 +103,13 @@ def plain_file(path: str | Path, flags: int) -> int:
 
 def private(path: str | Path, flags: int) -> int:
     """The same, but it makes the file: closed to others, and the directory owner's."""
-    with as_user_of(os.path.dirname(path) or "."):
+    folder = os.path.dirname(path) or "."
+    with as_user_of(folder):
         if os.path.lexists(path) and not is_plain_file(path):
             os.unlink(path)
         descriptor = os.open(path, flags | os.O_CREAT | os.O_NOFOLLOW | os.O_NONBLOCK, 0o640)
         if os.geteuid() == 0:
-            directory, file = Path(path).parent.stat(), os.fstat(descriptor)
+            directory, file = os.stat(folder), os.fstat(descriptor)
             if file.st_uid != directory.st_uid and file.st_nlink == 1:
                 os.fchown(descriptor, directory.st_uid, directory.st_gid)
     return descriptor
