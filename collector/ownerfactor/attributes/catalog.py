@@ -88,5 +88,5 @@ ATTRIBUTES = {
     "OwnerFactorVersion": Attribute("text", "The release of ownerfactor."),
     "OwnerCronTime": Attribute("Unix time", "When the cron last ran."),
     "OwnerCronDue": Attribute("boolean", "Whether the cron needs to run again. Internal."),
-    "OwnerNews": Attribute("number", "Changes whenever the sampler has news. Internal."),
+    "OwnerNews": Attribute("number", "Changes when the sampler has news for the cron. Internal."),
 }
