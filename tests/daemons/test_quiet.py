@@ -104,9 +104,14 @@ def test_the_cron_runs_only_after_news(pool):
         stays(lambda: box.read(LOG) == lines, "nothing is logged", 6)
 
     settles("OwnerFreeChance1h > 0.5")
-    last_run = pool.value("OwnerCronTime")
+    owner.touch_keyboard()  # The first visit is news: it shows that the owner can be seen.
+    wait_for_value(pool, "OwnerVisible && OwnerPresent && OwnerCronTime >= OwnerNews")
+    owner.leave()
+    settles("OwnerFreeChance1h > 0")
+    last_run = pool.direct_ads("OwnerCronTime")
     owner.touch_keyboard()
-    settles(f"OwnerFreeChance1h == 0 && OwnerCronTime == {last_run}")
+    settles("OwnerFreeChance1h == 0")
+    assert pool.direct_ads("OwnerCronTime") == last_run
     owner.use_cores(3)
     wait_for_value(pool, "OwnerSpareCpus < 4")
     owner.use_cores(0)
