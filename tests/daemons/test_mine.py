@@ -207,8 +207,12 @@ def test_a_private_lab_machine_under_systemd(booted_pool):
     start(pool, "--owner=@lab", "--keep-free-limit=2h", "--private", "--min-chance=0.5")
     wait_for_value(pool, "OwnerCronTime > 0")
     assert "OwnerFactor30d" not in our_attributes(pool)
-    pool.restart()  # Its cron then runs at once, with the sampler's first samples.
+    # A restart runs the cron at once. A sample taken meanwhile would be unknown: no forecast.
+    box.run("systemctl", "stop", "ownerfactor")
+    pool.restart()
     wait_for_value(pool, "OwnerFreeChance1h >= 0.9")
+    box.run("systemctl", "start", "ownerfactor")
+    wait_for_recording(box, "slots_seen")
     ad = our_attributes(pool)
     assert ad["OwnerFactor"] == 0.5 and ad["OwnerFreeChance8h"] in (0, 0.1, 0.2, 0.3, 0.4)
     assert not [name for name in ad if re.search(r"Risk|Present|Load|News|Spare|\dd$", name)]
