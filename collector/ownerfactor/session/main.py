@@ -1,6 +1,7 @@
 """`ownerfactor-session`: tells the sampler, when it asks, how long this desktop has been idle."""
 
 import fcntl
+import math
 import os
 import select
 import socket
@@ -9,7 +10,7 @@ from contextlib import suppress
 
 from ownerfactor.session.dbus import Buses
 from ownerfactor.session.display import Display
-from ownerfactor.session.protocol import NOT_THERE, SOCKET_DIR, SOCKET_NAME
+from ownerfactor.session.protocol import NOT_THERE, QUESTION, SOCKET_DIR, SOCKET_NAME
 
 _RETRY_SECONDS = 2
 
@@ -60,15 +61,20 @@ def _serve(name: str, display: Display) -> None:
             display.follow()
         elif sampler and ready:
             try:
-                if not sampler.recv(16):
+                if not (question := sampler.recv(16)):
                     raise ConnectionResetError
                 # Silence makes the time unknown, which is better than a guess.
                 if idleness := buses.gnome_idleness() or display.idleness():
-                    seconds = NOT_THERE if buses.is_shut_away(name) else idleness.seconds
-                    sampler.send(b"%d" % seconds)
+                    locked = idleness.seconds < _away_after(question) and buses.is_shut_away(name)
+                    sampler.send(b"%d" % (NOT_THERE if locked else idleness.seconds))
             except OSError:
                 sampler.close()
                 sampler = None
+
+
+def _away_after(question: bytes) -> float:
+    digits = question.removeprefix(QUESTION)
+    return int(digits) if digits.isdigit() else math.inf
 
 
 def _connect() -> socket.socket | None:

@@ -1,7 +1,8 @@
 """How the sampler and a helper talk. Helpers outlive upgrades, so this must not change.
 
 The helper connects and stays connected. At each sample the sampler sends QUESTION, and the helper
-answers with the whole seconds for which its desktop has been idle, in ASCII.
+answers with the whole seconds for which its desktop has been idle, in ASCII. Digits after QUESTION
+give the idle time from which the owner is away anyway, so that a lock need not be looked for.
 """
 
 # Not under /run, where nothing would make it again after a boot without systemd.

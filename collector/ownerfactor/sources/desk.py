@@ -42,7 +42,7 @@ class DeskSource(Source):
         self._within = INPUT_SECONDS.read(self.around.knobs)
         self._excused_until: dict[int, float] = {}  # by user
         folder = self.around.machine.root / SOCKET_DIR.lstrip("/")
-        self._helpers = Helpers(folder, lambda: self.around.condor_pids)
+        self._helpers = Helpers(folder, self._within, lambda: self.around.condor_pids)
         self._helpers.idle_times(())  # so that they can connect before the first sample
 
     def close(self) -> None:

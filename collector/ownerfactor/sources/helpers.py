@@ -19,8 +19,11 @@ _MOST_FOR_A_USER = 8
 
 
 class Helpers:
-    def __init__(self, folder: Path, job_pids: Callable[[], Collection[int]]) -> None:
+    def __init__(
+        self, folder: Path, away_after: int, job_pids: Callable[[], Collection[int]]
+    ) -> None:
         self._folder = folder
+        self._question = b"%s%d" % (QUESTION, away_after)
         self._job_pids = job_pids
         self._listener: socket.socket | None = None
         self._held = ExitStack()
@@ -70,7 +73,7 @@ class Helpers:
             # An answer that came too late for the last sample must not pass for this one's.
             with suppress(BlockingIOError):
                 line.recv(LONGEST_ANSWER)
-            line.send(QUESTION)
+            line.send(self._question)
         except OSError:
             self._hang_up(line)
         return line in self._users
