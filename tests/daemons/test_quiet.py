@@ -35,12 +35,17 @@ STARTD_CRON_ownerfactor_live_PERIOD = 1
 """
 
 
-def starts_programs(box):
-    """In four samples. The page faults of a process's children grow with each one that it runs."""
+def childrens_faults(box):
+    """The page faults of the sampler's children grow with each program that it runs."""
     (sampler,) = wait_for(lambda: samplers(box), "the sampler")
-    before = box.read(f"/proc/{sampler}/stat").split()[10]
+    return box.read(f"/proc/{sampler}/stat").split()[10]
+
+
+def starts_programs(box):
+    """In four samples."""
+    before = childrens_faults(box)
     wait_for_recording(box, "slots_seen", 4)
-    return box.read(f"/proc/{sampler}/stat").split()[10] != before
+    return childrens_faults(box) != before
 
 
 def agrees_quietly(pool, column, share):
@@ -78,6 +83,21 @@ def test_slot_states_stay_true_with_no_program_for_a_quiet_sample(pool):
     box.run("kill", "-KILL", *pids(box, "^condor_startd"))
     wait_for(lambda: "startd" in sampler_state(box)["faults"], "slot state to be unknown")
     agrees_quietly(pool, "slot_unclaimed", 1)
+
+
+def test_a_job_that_is_left_alone_needs_no_query(pool):
+    box, _ = pool.box, Owner(pool, cores=4)
+    pool.configure("use POLICY:DESKTOP")
+    set_up(pool)
+    pool.start()
+    agrees_quietly(pool, "slot_unclaimed", 1)
+    before = childrens_faults(box)
+    pool.submit("request_cpus = 3", script="until [ -e /srv/done ]; do sleep 1; done")
+    agrees_quietly(pool, "slot_busy", 3 / 4)
+    box.write("/srv/done", "")
+    wait_for(lambda: len(pool.direct_ads("Name")) == 1, "the dynamic slot to go")
+    agrees_quietly(pool, "slot_unclaimed", 1)
+    assert childrens_faults(box) == before
 
 
 @pytest.mark.parametrize("site", ["STARTD_LOG = SYSLOG", "IS_OWNER = ClockMin < 0"])

@@ -100,7 +100,7 @@ def test_the_admins_own_typing_does_not_hide_blind_input(doctor, machine):
 
 
 def test_a_startd_whose_processes_the_sampler_cannot_find_fails(doctor, machine, fake_tool):
-    fake_tool("condor_status", r"printf 'Static\tClaimed\tBusy\t1\t5\t5\t5\tfalse\n'")
+    fake_tool("condor_status", r"printf 'Static\tClaimed\tBusy\t1\t5\t5\t5\tfalse\tslot1\n'")
     address = machine.proc / "address"
     with only_sampler(machine.state_dir):
         sampler = machine.sampler(STARTD_ADDRESS_FILE=address)

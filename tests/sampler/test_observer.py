@@ -20,7 +20,8 @@ def observe(machine, fake_tool, tmp_path):
     (tmp_path / "address").write_text("<127.0.0.1:9618?sock=startd>\n$CondorVersion$\n")
 
     def observe(*slots, script=None, user=0, signals="input load state busy", **knobs):
-        rows = "\\n".join(slot.replace(" ", "\\t") for slot in slots)
+        named = (f"{slot} slot{number}@pc" for number, slot in enumerate(slots))
+        rows = "\\n".join(slot.replace(" ", "\\t") for slot in named)
         fake_tool("condor_status", script or f"printf '{rows}\\n'")
         config = machine.config(
             STARTD_ADDRESS_FILE=tmp_path / "address", OWNERFACTOR_SIGNALS=signals, **knobs

@@ -38,7 +38,7 @@ class LogTail:
                 self._read_to = status.st_size
                 return None
             log.seek(start)
-            text = log.read(_MOST_BYTES)
+            text = log.read(status.st_size - start)
         text = text[: text.rfind(b"\n") + 1]
         self._read_to += len(text)
         return text

@@ -28,6 +28,7 @@ _COLUMNS = (
     "ifThenElse(SlotID == 1, KeyboardIdle, undefined)",
     "ifThenElse(SlotID == 1, ConsoleIdle, undefined)",
     "OwnerNow",
+    "Name",
 )
 
 
@@ -40,6 +41,7 @@ class Slot(NamedTuple):
     keyboard_idle: float | None = None
     console_idle: float | None = None
     owner_now: bool | None = None  # IS_OWNER as of this query; State can be minutes behind it
+    name: str = ""  # as in StartLog, with no host
 
     def later(self, seconds: float) -> "Slot":
         """If nothing has happened in that time."""
@@ -99,12 +101,11 @@ def _query(address: str, environment: dict[str, str]) -> list[Slot]:
     return slots
 
 
-def _slot(
-    kind: str, state: str, activity: str, cpus: str, age: str, keys: str, console: str, owner: str
-) -> Slot:
+def _slot(*row: str) -> Slot:
+    kind, state, activity, cpus, age, keys, console, owner, name = row
     times = _number(age), _number(keys), _number(console)
     verdict = {"true": True, "false": False}.get(owner)
-    return Slot(kind, state, activity, _number(cpus) or 0, *times, verdict)
+    return Slot(kind, state, activity, _number(cpus) or 0, *times, verdict, name.partition("@")[0])
 
 
 def _number(text: str) -> float | None:

@@ -1,4 +1,4 @@
-"""The startd's slots. It is asked only when they may have changed, since asking costs the most."""
+"""The startd's slots. It is asked only when its log cannot tell, since asking costs the most."""
 
 import os
 import re
@@ -7,13 +7,13 @@ from contextlib import suppress
 
 from ownerfactor.condor.log_tail import LogTail
 from ownerfactor.condor.owner_policy import goes_by_input_and_load, has_owner_policy
+from ownerfactor.condor.slot_changes import slots_after
 from ownerfactor.condor.startd import Slot, Startd
 from ownerfactor.levels import HOUR
 from ownerfactor.machine import Machine
 from ownerfactor.sources.process_tree import Master, Process, read_process
 
 _LONGEST_UNCHECKED = HOUR
-_ROUTINE_LINE = re.compile(rb"^.* STARTD_CRON job \S+ started.*\n", re.MULTILINE)
 
 
 class SlotWatch:
@@ -21,7 +21,8 @@ class SlotWatch:
         self._machine, self._master = machine, master
         self._startd = Startd(knobs.get("STARTD_ADDRESS_FILE", ""))
         self._log = LogTail(knobs.get("STARTD_LOG", ""))
-        self._consoles = re.findall(r"[^\s,]+", knobs.get("CONSOLE_DEVICES", ""))
+        consoles = re.findall(r"[^\s,]+", knobs.get("CONSOLE_DEVICES", ""))
+        self._consoles = [machine.dev / device.removeprefix("/dev/") for device in consoles]
         self._may_wait = _log_tells_enough(knobs)
         self._slots: list[Slot] = []
         self._daemons: list[Process] = []
@@ -31,10 +32,10 @@ class SlotWatch:
     def slots(self) -> list[Slot]:
         """Raises Blind."""
         age = self._machine.now().uptime - self._asked_at
-        logged = self._log.new_text()
+        if logged := self._log.new_text():
+            self._slots = slots_after(self._slots, logged.decode(errors="replace")) or []
         if (
             logged is None
-            or _ROUTINE_LINE.sub(b"", logged)
             or age > _LONGEST_UNCHECKED
             or not (self._may_wait and self._slots and all(map(_is_settled, self._slots)))
             or self._stamps != self._read_stamps()
@@ -54,7 +55,7 @@ class SlotWatch:
         stamps = self._master.address_stamps()
         for device in self._consoles:
             with suppress(OSError):
-                stamps.append(os.stat(self._machine.dev / device.removeprefix("/dev/")).st_atime_ns)
+                stamps.append(os.stat(device).st_atime_ns)
         return stamps
 
     def _daemons_run(self) -> bool:
