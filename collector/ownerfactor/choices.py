@@ -35,7 +35,7 @@ class Choices(NamedTuple):
 
 def read_choices(folder: Path = CHOICES_DIR) -> Choices:
     try:
-        saved = Choices(**json.loads(read_working_file(folder / _FILE)))
+        saved = Choices(**json.loads(read_working_file(f"{folder}/{_FILE}")))
         return Choices(saved.opted_out is not False, *(int(end) for end in saved[1:]))
     except FileNotFoundError:
         return Choices()

@@ -52,12 +52,17 @@ def replace_file(path: Path, data: bytes, mode: int | None = None) -> None:
             staged.unlink()
 
 
-def is_plain_file(path: str | Path) -> bool:
-    """Not missing, and not a link, a pipe or the like."""
+def plain_status(path: str | Path) -> os.stat_result | None:
+    """None if it is missing, or is a link, a pipe or the like."""
     try:
-        return stat.S_ISREG(os.lstat(path).st_mode)
+        status = os.lstat(path)
     except FileNotFoundError:
-        return False
+        return None
+    return status if stat.S_ISREG(status.st_mode) else None
+
+
+def is_plain_file(path: str | Path) -> bool:
+    return plain_status(path) is not None
 
 
 @contextmanager
@@ -105,7 +110,7 @@ def private(path: str | Path, flags: int) -> int:
     """The same, but it makes the file: closed to others, and the directory owner's."""
     folder = os.path.dirname(path) or "."
     with as_user_of(folder):
-        if os.path.lexists(path) and not is_plain_file(path):
+        if not is_plain_file(path) and os.path.lexists(path):
             os.unlink(path)
         descriptor = os.open(path, flags | os.O_CREAT | os.O_NOFOLLOW | os.O_NONBLOCK, 0o640)
         if os.geteuid() == 0:
@@ -115,15 +120,16 @@ def private(path: str | Path, flags: int) -> int:
     return descriptor
 
 
-def read_working_file(path: Path) -> bytes:
+def read_working_file(path: str | Path) -> bytes:
     """A small file in the state directory. Whatever lies in its place, this does not hang."""
-    with open(path, "rb", opener=plain_file) as file:
-        return file.read(_LARGEST_WORKING_FILE)
+    with open(path, "rb", buffering=0, opener=plain_file) as file:
+        return file.read(min(os.fstat(file.fileno()).st_size, _LARGEST_WORKING_FILE))
 
 
 def overwrite(path: Path, data: bytes) -> None:
     """Rewrite a small file where it lies. That works on a full disk, and costs it one block."""
-    if is_plain_file(path) and path.stat().st_uid != path.parent.stat().st_uid:
+    status = plain_status(path)
+    if status and status.st_uid != os.stat(os.path.dirname(path) or ".").st_uid:
         path.unlink()  # left by root, perhaps
     with open(path, "r+b", buffering=0, opener=private) as file:
         file.write(data.ljust(os.fstat(file.fileno()).st_size, b"\n"))

@@ -23,7 +23,7 @@ class Disclosure(NamedTuple):
 
 def read_disclosure(state_dir: Path) -> Disclosure:
     try:
-        stopped, resumes, private, names = json.loads(read_working_file(state_dir / _FILE))
+        stopped, resumes, private, names = json.loads(read_working_file(f"{state_dir}/{_FILE}"))
         return Disclosure(str(stopped), int(resumes), bool(private), tuple(map(str, names)))
     except (OSError, ValueError, TypeError, OverflowError):
         return Disclosure()  # The sampler writes it anew at its next sample.

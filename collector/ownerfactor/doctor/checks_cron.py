@@ -103,7 +103,8 @@ def live_push(host: Host) -> Finding:
         return _NO_CRON
     if not CRON_NOT_PUSHED.fixed_in(installed_version()):
         return Finding("ok", "this HTCondor sends live values to the collector by itself")
-    outcomes = [path.read_text(errors="replace") for path in live_cron_files(host.knobs, "refusal")]
+    files = map(Path, live_cron_files(host.knobs, "refusal"))
+    outcomes = [file.read_text(errors="replace") for file in files]
     if refusal := " ".join(" ".join(outcomes).split())[:300]:
         return Finding(
             "fail",

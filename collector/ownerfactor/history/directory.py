@@ -53,6 +53,14 @@ def _names_in(state_dir: Path) -> list[str]:
 
 def formats_present(state_dir: Path) -> list[Files]:
     """Oldest first. There are two only while a migration is under way."""
+    present = []
+    for version in _versions_present(state_dir):
+        with suppress(FileNotFoundError):  # There never was such a format.
+            present.append(Files(state_dir, version))
+    return present
+
+
+def _versions_present(state_dir: Path) -> list[int]:
     names = _names_in(state_dir)
     versions = sorted({int(ours[1]) for ours in map(_CONTENTS.fullmatch, names) if ours})
     if versions and versions[-1] > VERSION:
@@ -60,11 +68,7 @@ def formats_present(state_dir: Path) -> list[Files]:
             f"{state_dir} holds history in format {versions[-1]}, and this release knows formats "
             f"up to {VERSION}. It was left untouched: upgrade ownerfactor"
         )
-    present = []
-    for version in versions:
-        with suppress(FileNotFoundError):  # There never was such a format.
-            present.append(Files(state_dir, version))
-    return present
+    return versions
 
 
 @contextmanager
@@ -110,7 +114,7 @@ def writing(state_dir: Path, patience: float) -> Iterator[None]:
 def write_lock(state_dir: Path, patience: float) -> Iterator[None]:
     with (
         as_user_of(state_dir),
-        locked(private(state_dir / "write.lock", os.O_RDONLY), fcntl.LOCK_EX, patience),
+        locked(private(f"{state_dir}/write.lock", os.O_RDONLY), fcntl.LOCK_EX, patience),
     ):
         yield
 
@@ -118,11 +122,11 @@ def write_lock(state_dir: Path, patience: float) -> Iterator[None]:
 def prepare(state_dir: Path) -> None:
     """Make the directory if it is missing, and refuse one in a newer format."""
     load_schema(VERSION)  # while we are still ourselves
-    if not state_dir.is_dir():
+    if not os.path.isdir(state_dir):
         state_dir.mkdir(mode=0o700, parents=True, exist_ok=True)
         if os.geteuid() == 0:
             os.chown(state_dir, *_samplers_account(state_dir), follow_symlinks=False)
-    formats_present(state_dir)
+    _versions_present(state_dir)
 
 
 def _samplers_account(state_dir: Path) -> tuple[int, int]:

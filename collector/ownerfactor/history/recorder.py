@@ -7,7 +7,7 @@ from functools import partial
 from pathlib import Path
 
 from ownerfactor.errors import DamagedHistory, LibraryMissing, OwnerFactorError
-from ownerfactor.files import is_plain_file
+from ownerfactor.files import plain_status
 from ownerfactor.history import aside, identity, moving, notes
 from ownerfactor.history.ageing import SHORTEST_GAP, Survey, kept_for
 from ownerfactor.history.archive import Archive
@@ -39,7 +39,9 @@ class Recorder:
         self._identity = identity.identify(machine_root)
         self._files = Files(state_dir)
         self._journal = Journal(self._files)
+        self._watched = (*self._files.contents, state_dir / notes.MACHINE)
         self._as_we_left_them: object = None
+        self._noted_keep = KEPT
         self._archive_is_sound = False
         self._records_behind = 0
         self._aged_at = 0  # where the journal starts
@@ -91,10 +93,10 @@ class Recorder:
 
     def maintain(self, closing: bool = False) -> None:
         """Bring the archive up to date and age the history, if that is due."""
-        if self.keep != kept_for(self._state_dir):
-            notes.write_note(self._state_dir / notes.KEEP, self.keep)
-            self._archive_is_sound = False
         due = closing or self._records_behind >= RECORDS_AN_UPDATE
+        if self.keep != (kept_for(self._state_dir) if due else self._noted_keep):
+            notes.write_note(self._state_dir / notes.KEEP, self.keep)
+            self._archive_is_sound, self._noted_keep = False, self.keep
         ageing = self._has_begun_a_new(DAY) or (due and len(self._journal) >= RECORDS_A_SNAPSHOT)
         if ageing or due:
             self._update_archive()
@@ -137,6 +139,7 @@ class Recorder:
 
     def _take_stock(self) -> None:
         self._archive_is_sound, self._whole, self._aged_at = False, None, 0
+        self._noted_keep = kept_for(self._state_dir)
         for span in self._journal:
             self._note_journalled(span)
         if is_sealed(self._files):
@@ -169,6 +172,5 @@ class Recorder:
         self._records_behind = 0
 
     def _fingerprint(self) -> object:
-        paths = (*self._files.contents, self._state_dir / notes.MACHINE)
-        found = (path.stat() for path in paths if is_plain_file(path))
+        found = filter(None, map(plain_status, self._watched))
         return [(status.st_ino, status.st_size, status.st_mtime_ns) for status in found]

@@ -7,7 +7,7 @@ from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 from ownerfactor.errors import OwnerFactorError
-from ownerfactor.files import plain_file, private
+from ownerfactor.files import plain_file, plain_status, private
 from ownerfactor.history.directory import Busy, locked, prepare
 
 _LOCK = "sampler.lock"
@@ -21,7 +21,8 @@ class SamplerLock:
     def renew(self) -> None:
         """Take it again if its file was removed. Raises if another sampler got there first."""
         with suppress(OSError):  # Then no other can take it either.
-            if not self._path.exists() or not os.path.samestat(self._path.stat(), self._file):
+            found = plain_status(self._path)
+            if not (found and os.path.samestat(found, self._file)):
                 self._take()
 
     def _take(self) -> None:

@@ -77,11 +77,11 @@ class LiveAd:
     def _history_replaced(self) -> int:
         """When an import, a restore or an erase last did so."""
         with suppress(OSError):
-            return self._snapshot.stat().st_mtime_ns
+            return os.stat(self._snapshot).st_mtime_ns
         return 0
 
 
-def _wake(fifo: Path) -> None:
+def _wake(fifo: str) -> None:
     with suppress(OSError):  # Its startd is down.
         descriptor = os.open(fifo, os.O_WRONLY | os.O_NONBLOCK | os.O_NOFOLLOW)
         with open(descriptor, "wb", buffering=0) as cron:

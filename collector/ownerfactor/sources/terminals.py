@@ -35,8 +35,8 @@ class TerminalSource(Source):
 def _terminal_users(machine: Machine, start: float, end: float) -> set[int]:
     """A terminal's access time moves on input, and not on output. It starts as its change time."""
     users = set()
-    for folder, prefix in ((machine.dev / "pts", ""), (machine.dev, "tty")):
-        for name in os.listdir(folder) if folder.is_dir() else ():
+    for folder, prefix in ((f"{machine.dev}/pts", ""), (str(machine.dev), "tty")):
+        for name in os.listdir(folder) if os.path.isdir(folder) else ():
             if name.startswith(prefix) and name[len(prefix) :].isdecimal():
                 with suppress(FileNotFoundError):
                     status = os.stat(f"{folder}/{name}")
