@@ -1,7 +1,7 @@
 """What a logged-in desktop pays in an hour, at the real pace and with stock settings.
 
-Of two like hosts in one pool, `a` has ownerfactor and 12 synthetic weeks of history, and `b` has
-the peers. What HTCondor uses on `a` beyond `b` is ours: the crons, and the startd's side.
+Of two logged-in hosts in one pool, `a` has ownerfactor and 12 synthetic weeks of history, and `b`
+has the peers. What HTCondor uses on `a` beyond `b` is ours: the crons, and the startd's side.
 
 As root, from the top of the checkout: python -m benchmarks.hour [MINUTES]
 """
@@ -113,10 +113,11 @@ def main(minutes: int = 60) -> None:
         install(a)
         start_peers(b)
         network.start()
-        desktops.prepare(a, "sway")
-        desktop = desktops.Desktop(a, "sway")
+        for box in (a, b):  # condor_procd reads every process, a desktop's too.
+            desktops.prepare(box, "sway")
+        desktop, _ = (desktops.Desktop(box, "sway") for box in (a, b))
         (helper,) = wait_for(desktop.helpers, "the session helper")
-        time.sleep(6 * MINUTE)  # Starting up is not part of a usual hour.
+        time.sleep(11 * MINUTE)  # The login is a visit too, and the cron hears of its end by then.
         before = meters(a, b, helper)
         script = run_for(minutes, network.submit, desktop, b)
         used = {name: now - before[name] for name, now in meters(a, b, helper).items()}
