@@ -77,3 +77,8 @@ def test_a_command_says_nothing_of_the_forecast(judged):
 @pytest.mark.parametrize("sums", ["undefined", "{ }", "{ 1 }", '{ "a",2 }', "{ 0,-900000 }"])
 def test_what_is_not_a_curve_is_not_judged(judged, sums):
     assert judged(epoch(FINISHED._replace(risk=0.1), MachineAttrOwnerRisk0=sums))["judged"] == 0
+
+
+def test_a_jobs_records_may_come_in_any_order(judged):
+    in_order = judged(epoch(EVICTED), epoch(FINISHED))
+    assert in_order["judged"] and judged(epoch(FINISHED), epoch(EVICTED)) == in_order

@@ -27,12 +27,24 @@ def starts(blocks):
         EPOCHS.replace("\n", "\r\n").encode("utf-8-sig"),
         EPOCHS.replace("\n", "\n\n").encode(),
         EPOCHS.rstrip().encode(),
+        EPOCHS.replace("Rank = 0.0", 'Rank = 2 * Cpus\nArgs = "*** EPOCH *"').encode(),
         re.sub(r"\*\*\* .*", "", EPOCHS).encode(),
         re.sub(r"\*\*\* .*", "", EPOCHS).rstrip().encode(),
         f"{EPOCHS}{START} = 5\n*** INPUT ClusterId=1\n{START} = 17".encode(),
         (LOGS / "eviction/startd_history").read_bytes(),
     ],
-    ids=["plain", "gzip", "crlf", "spaced", "unended", "long", "long-unended", "others", "startd"],
+    ids=[
+        "plain",
+        "gzip",
+        "crlf",
+        "spaced",
+        "unended",
+        "stars",
+        "long",
+        "long-unended",
+        "others",
+        "startd",
+    ],
 )
 def test_each_form_gives_the_same_entries(tmp_path, data):
     (path := tmp_path / "history").write_bytes(data)
@@ -52,6 +64,12 @@ def test_values_are_numbers_or_text_only_when_they_are_plainly_so():
     assert (entry.text("Cmd"), entry.number("ExpectedRuntime")) == ("/bin/a", 60)
     assert [entry.number(name) for name in ("RequestDisk", "Rank", "Absent")] == [None] * 3
     assert entry.text("RequestDisk") == ""
+
+
+def test_one_name_may_begin_another():
+    names = ["DiskUsage", "DiskUsage_RAW", "Disk"]
+    found = next(entries([EPOCHS], names))
+    assert found == {"DiskUsage": "45", "DiskUsage_RAW": "43"}
 
 
 def test_a_cut_gzip_file_is_named(tmp_path):

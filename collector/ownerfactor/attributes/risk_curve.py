@@ -3,6 +3,7 @@
 `chance` and `chance_expression` are one formula, for Python and for HTCondor.
 """
 
+import math
 from collections.abc import Sequence
 from itertools import accumulate
 from typing import NamedTuple
@@ -11,6 +12,7 @@ from ownerfactor.levels import QUARTER
 
 CURVE_ATTRIBUTES = ("OwnerRiskStart", "OwnerRisk", "OwnerRiskSpread")  # in the fields' order
 _UNIT = 1e-4
+_SHORT_OF_THE_END = 1.001  # of the sums' length, so that every moment lies between two points
 
 
 class RiskCurve(NamedTuple):
@@ -24,14 +26,7 @@ class RiskCurve(NamedTuple):
 
     def chance(self, at: float, seconds: float) -> float | None:
         """That a machine which is free `at` stays so that long. None once the curve has run out."""
-        first = max(0, at - self.start) / QUARTER
-        quarters = seconds / QUARTER
-        known = min(quarters, self._last - first)
-        if known <= 0:
-            return None
-        risk = _UNIT * (self._sum_at(first + known) - self._sum_at(first))
-        # Past the curve's end, the same risk comes again and again.
-        return float((1 + self.spread * risk) ** (-quarters / known / self.spread))
+        return chance_along(self.sums, self.spread, at - self.start, seconds)
 
     def now_expression(self, made: int) -> str:
         """For OwnerRiskNow. A clock that is behind this machine's reads as `made`."""
@@ -48,13 +43,27 @@ class RiskCurve(NamedTuple):
 
     @property
     def _last(self) -> float:
-        """Just short of the last point, so that every moment lies between two."""
-        return len(self.sums) - 1.001
+        return len(self.sums) - _SHORT_OF_THE_END
 
-    def _sum_at(self, quarter: float) -> float:
-        index, part = divmod(quarter, 1)
-        low, high = self.sums[int(index) : int(index) + 2]
-        return low + part * (high - low)
+
+def chance_along(
+    sums: Sequence[int | str], spread: float, elapsed: float, seconds: float
+) -> float | None:
+    """`RiskCurve.chance`. It reads only four points, so the sums may still be text."""
+    first = elapsed / QUARTER if elapsed > 0 else 0
+    quarters = seconds / QUARTER
+    known = min(quarters, len(sums) - _SHORT_OF_THE_END - first)
+    if known <= 0:
+        return None
+    risk = _UNIT * (_sum_at(sums, first + known) - _sum_at(sums, first))
+    # Past the curve's end, the same risk comes again and again.
+    return math.pow(1 + spread * risk, -quarters / known / spread)
+
+
+def _sum_at(sums: Sequence[int | str], quarter: float) -> float:
+    index = int(quarter)
+    low = int(sums[index])
+    return low + (quarter - index) * (int(sums[index + 1]) - low)
 
 
 def _sum_expression(quarter: str) -> str:

@@ -28,7 +28,7 @@ class Score:
         self._squares = 0.0
 
     def add(self, chance: float, stayed_free: bool) -> None:
-        index = min(int(chance * len(self._counts)), len(self._counts) - 1)
+        index = int(chance * len(self._counts)) if chance < 1 else -1
         self._counts[index] += 1
         self._chances[index] += chance
         self._outcomes[index] += stayed_free

@@ -7,10 +7,12 @@ attempt of the job.
 import math
 import re
 from collections.abc import Iterable, Iterator
+from functools import lru_cache
 
-from ownerfactor.condor.job_history import Entry, entries
+from ownerfactor.condor.job_history import Entry, entries, unquoted
 from ownerfactor.outcomes.attempt import (
     ENDING_BY_REASON,
+    FINISHED,
     UNSEEN,
     Attempt,
     Ending,
@@ -22,7 +24,7 @@ from ownerfactor.outcomes.curves import SAVED_CURVE, Curves
 
 _EVERY_KIND = """
     GlobalJobId JobUniverse JobCurrentStartDate JobLastCheckpointTime VacateReasonCode
-    EpochWriteDate BadputCausedByPreemption RemoteHost"""
+    EpochWriteDate RemoteHost"""
 _SCHEDD = """
     JobStartDate JobCurrentStartExecutingDate JobDisconnectedDate LastVacateTime
     CumulativeSuspensionTime"""
@@ -30,10 +32,12 @@ _HISTORY = """
     JobStatus LastRemoteHost CompletionDate EnteredCurrentStatus RemoteWallClockTime CommittedTime
     JobLastStartDate NumJobStarts NumJobCompletions NumHolds LastHoldReasonCode
     NumVacatesByReason"""
-_STARTD = "BadputCausedByDraining ExitBySignal ExitCode ToE"
+_STARTD = "BadputCausedByPreemption BadputCausedByDraining ExitBySignal ExitCode ToE"
 _LENGTHS = ("ExpectedRuntime", "OwnerLength")
-_NAMES = [*f"{_EVERY_KIND} {_SCHEDD} {_HISTORY} {_STARTD}".split(), *_LENGTHS, *SAVED_CURVE]
+_IN_EPOCHS = [*f"{_EVERY_KIND} {_SCHEDD}".split(), *_LENGTHS, *SAVED_CURVE]
+_NAMES = [*_IN_EPOCHS, *f"{_HISTORY} {_STARTD}".split()]
 
+_EPOCHS, _STARTD_HISTORY = Source.EPOCHS, Source.STARTD_HISTORY
 _NOT_ON_A_SLOT = {"7", "9", "12"}  # the scheduler, grid and local universes
 _REMOVED, _COMPLETED = 3, 4
 _HELD_AT_SUBMISSION = (15, 16)
@@ -44,12 +48,13 @@ _REASON_COUNT = re.compile(r"(\w+) = (\d{1,5})\b")
 
 def read_ads(blocks: Iterable[str], curves: Curves) -> Iterator[Attempt | None]:
     """None stands for an entry that lacks what is needed, or holds nonsense."""
-    for entry in entries(blocks, _NAMES):
+    for entry in entries(blocks, _NAMES, in_epochs=_IN_EPOCHS):
         if "JobCurrentStartDate" not in entry or entry.get("JobUniverse") in _NOT_ON_A_SLOT:
             continue
         try:
             if "EpochWriteDate" in entry:
-                yield from _from_epoch(entry, curves)
+                if attempt := _from_epoch(entry, curves):
+                    yield attempt
             elif "BadputCausedByPreemption" in entry:
                 yield from _from_startd(entry, curves)
             else:
@@ -58,14 +63,12 @@ def read_ads(blocks: Iterable[str], curves: Curves) -> Iterator[Attempt | None]:
             yield None
 
 
-def _from_epoch(entry: Entry, curves: Curves) -> Iterator[Attempt]:
+def _from_epoch(entry: Entry, curves: Curves) -> Attempt | None:
     start, end = int(entry["JobCurrentStartDate"]), int(entry["EpochWriteDate"])
-    ending: Ending | None = Ending.FINISHED
-    vacated = _whole(entry, "LastVacateTime")
-    if vacated > start or "VacateReasonCode" in entry:
+    ending: Ending | None = FINISHED
+    if "VacateReasonCode" in entry or _whole(entry, "LastVacateTime") > start:
         ending, end = _cut_short(entry, start, end, Ending.UNKNOWN)
-    if ending is not None:
-        yield _attempt(entry, Source.EPOCHS, ending, start, end, curves)
+    return None if ending is None else _attempt(entry, _EPOCHS, ending, start, end, curves)
 
 
 def _from_startd(entry: Entry, curves: Curves) -> Iterator[Attempt]:
@@ -76,7 +79,7 @@ def _from_startd(entry: Entry, curves: Curves) -> Iterator[Attempt]:
     exited = _OWN_ACCORD.match(entry.get("ToE", ""))
     # A job that is allowed to retire keeps its badput flag, even if it then finishes.
     if exited and int(exited[1]) >= max(began, checkpoint + 1):
-        ending = Ending.FINISHED
+        ending = FINISHED
     elif _true(entry, "BadputCausedByDraining"):
         ending = Ending.COMMAND
     elif _true(entry, "BadputCausedByPreemption"):
@@ -86,15 +89,15 @@ def _from_startd(entry: Entry, curves: Curves) -> Iterator[Attempt]:
     elif "ExitBySignal" in entry and "ExitCode" not in entry:
         return  # Its program never began, as when an input file is missing.
     else:
-        ending = Ending.FINISHED
-    yield _attempt(entry, Source.STARTD_HISTORY, ending, start, start + seconds, curves)
+        ending = FINISHED
+    yield _attempt(entry, _STARTD_HISTORY, ending, start, start + seconds, curves)
 
 
 def _from_history(entry: Entry) -> Iterator[Attempt]:
     start, status = int(entry["JobCurrentStartDate"]), int(entry["JobStatus"])
     ending: Ending | None
     if status == _COMPLETED:
-        ending, end = Ending.FINISHED, int(entry["CompletionDate"])
+        ending, end = FINISHED, int(entry["CompletionDate"])
     elif status == _REMOVED:
         vacated = _whole(entry, "LastVacateTime")
         end = vacated if vacated >= start else int(entry["EnteredCurrentStatus"])
@@ -102,7 +105,7 @@ def _from_history(entry: Entry) -> Iterator[Attempt]:
     else:
         return
     # Its forecast is left alone: of each job, the history keeps the one attempt that got through.
-    last = _attempt(entry, Source.HISTORY, ending or Ending.FINISHED, start, end, None)
+    last = _attempt(entry, Source.HISTORY, ending or FINISHED, start, end, None)
     if ending is not None:
         yield last
     if (earlier := _whole(entry, "NumJobStarts") - (ending is not None)) > 0:
@@ -124,17 +127,18 @@ def _attempt(
     entry: Entry, source: Source, ending: Ending, start: int, end: int, curves: Curves | None
 ) -> Attempt:
     job = entry["GlobalJobId"].strip()
-    seconds = max(0, end - start)
+    seconds = end - start if end > start else 0
     # The startd is not told of this attempt's suspensions.
-    on_startd = source is Source.STARTD_HISTORY
-    suspended = UNSEEN if on_startd else _whole(entry, "CumulativeSuspensionTime")
+    suspended = UNSEEN if source is _STARTD_HISTORY else _whole(entry, "CumulativeSuspensionTime")
     saved = stated = 0
-    if ending is not Ending.FINISHED:
-        saved = min(seconds, max(0, _whole(entry, "JobLastCheckpointTime") - start))
-        stated = next((length for name in _LENGTHS if (length := _whole(entry, name)) > 0), 0)
-    needed = seconds if ending is Ending.FINISHED and suspended <= 0 else None
+    if ending is not FINISHED:
+        if (checkpoint := _whole(entry, "JobLastCheckpointTime")) > start:
+            saved = min(seconds, checkpoint - start)
+        stated = _stated_length(entry)
+    needed = seconds if ending is FINISHED and suspended <= 0 else None
+    chance, curve = curves.keep(entry, start, needed) if curves else (math.nan, UNSEEN)
     return Attempt(
-        machine_of(entry.text("LastRemoteHost" if curves is None else "RemoteHost")),
+        _machine(entry.get("RemoteHost" if curves else "LastRemoteHost", "")),
         hash(job.rsplit("#", 2)[-2]),
         hash(job),
         start,
@@ -144,9 +148,22 @@ def _attempt(
         saved,
         suspended,
         suspended > 0 and _whole(entry, "JobStartDate") != start,
-        min(stated, 10**9),
-        *(curves.keep(entry, start, needed) if curves else (math.nan, UNSEEN)),
+        stated,
+        chance,
+        curve,
     )
+
+
+def _stated_length(entry: Entry) -> int:
+    for name in _LENGTHS:
+        if (length := _whole(entry, name)) > 0:
+            return min(length, 10**9)
+    return 0
+
+
+@lru_cache(maxsize=2**16)
+def _machine(quoted_slot: str) -> str:
+    return machine_of(unquoted(quoted_slot))
 
 
 def _earlier_attempts(entry: Entry, count: int, last: Attempt) -> Iterator[Attempt]:
@@ -156,7 +173,7 @@ def _earlier_attempts(entry: Entry, count: int, last: Attempt) -> Iterator[Attem
     first = _whole(entry, "JobStartDate") or last.start - count
     step = max(1, (_whole(entry, "JobLastStartDate") - first) // max(1, count - 1))
     seconds = max(0, _whole(entry, "RemoteWallClockTime") - last.seconds)
-    committed = last.seconds if last.ending == Ending.FINISHED else last.saved
+    committed = last.seconds if last.ending == FINISHED else last.saved
     saved = min(seconds, max(0, _whole(entry, "CommittedTime") - committed))
     for index, ending in enumerate(_earlier_endings(entry, count, last)):
         ran, kept = ((total + index) // count for total in (seconds, saved))
@@ -173,11 +190,11 @@ def _earlier_endings(entry: Entry, count: int, last: Attempt) -> list[Ending]:
     ]
     if last.ending in known:
         known.remove(Ending(last.ending))
-    reruns = _whole(entry, "NumJobCompletions") - (last.ending == Ending.FINISHED)
+    reruns = _whole(entry, "NumJobCompletions") - (last.ending == FINISHED)
     holds = _whole(entry, "NumHolds") - (_whole(entry, "LastHoldReasonCode") in _HELD_AT_SUBMISSION)
     holds -= last.ending == Ending.STOPPED and _whole(entry, "VacateReasonCode") > 0
     for ending, times in (
-        (Ending.FINISHED, reruns),
+        (FINISHED, reruns),
         (Ending.STOPPED, holds),
         (Ending.UNKNOWN, count),
     ):
@@ -186,7 +203,8 @@ def _earlier_endings(entry: Entry, count: int, last: Attempt) -> list[Ending]:
 
 
 def _whole(entry: Entry, name: str) -> int:
-    text = entry.get(name, "0")
+    if (text := entry.get(name, "0")) == "0":
+        return 0
     return int(text if text.isdecimal() else entry.number(name) or 0)
 
 

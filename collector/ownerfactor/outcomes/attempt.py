@@ -20,7 +20,8 @@ class Ending(IntEnum):
     UNKNOWN = 9
 
 
-EVICTIONS = frozenset(Ending) - {Ending.FINISHED, Ending.STOPPED}
+FINISHED = Ending.FINISHED  # Python 3.11 is slow to look a member up, and this one is needed most.
+EVICTIONS = frozenset(Ending) - {FINISHED, Ending.STOPPED}
 
 
 class Source(IntEnum):

@@ -3,7 +3,7 @@
 import math
 from typing import IO
 
-from ownerfactor.attributes.risk_curve import CURVE_ATTRIBUTES, RiskCurve
+from ownerfactor.attributes.risk_curve import CURVE_ATTRIBUTES, chance_along
 from ownerfactor.condor.job_history import Entry
 from ownerfactor.levels import QUARTER
 from ownerfactor.outcomes.attempt import UNSEEN
@@ -40,11 +40,10 @@ class Curves:
 def _chance(first: str, spread: str, sums: str, start: int, needed: int) -> float:
     """NaN if the curve had run out, or is not one."""
     try:
-        # Parsing only the points that the job reaches saves a quarter of the whole run.
-        reached = (max(0, start - int(first)) + needed) // QUARTER + 3
-        points = sums.strip("{} \n").split(",", reached)[:reached]
-        curve = RiskCurve(int(first), list(map(int, points)), float(spread))
-        chance = curve.chance(start, max(1, needed))
+        elapsed = start - int(first)
+        # What lies past the job's end stays in one piece, and is not read.
+        points = sums.strip("{} \n").split(",", (abs(elapsed) + needed) // QUARTER + 3)
+        chance = chance_along(points, float(spread), elapsed, needed or 1)
     except (ValueError, TypeError, ArithmeticError):
         return math.nan
     return chance if chance is not None and 0 <= chance <= 1 else math.nan

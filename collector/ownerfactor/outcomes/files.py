@@ -1,7 +1,7 @@
 """Finding the records of jobs, and telling their kinds apart."""
 
 import re
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from datetime import tzinfo
 from itertools import chain
@@ -51,7 +51,7 @@ def read_files(paths: Iterable[Path], zone: tzinfo, ledger: Ledger, curves: Curv
     logs: dict[Path, EventLog] = defaultdict(lambda: EventLog(zone))
     files = []
     for path in sorted(set(paths), key=_rotation):
-        sources: Counter[int] = Counter()
+        sources: dict[int, int] = defaultdict(int)
         unreadable = 0
         for attempt in _attempts(path, logs[_rotation(path)[0]], curves):
             if attempt and ledger.add(attempt):
@@ -59,7 +59,7 @@ def read_files(paths: Iterable[Path], zone: tzinfo, ledger: Ledger, curves: Curv
             else:
                 unreadable += 1
         kind = Source(min(sources)).name.lower() if sources else None
-        files.append(File(str(path), kind, sources.total(), unreadable))
+        files.append(File(str(path), kind, sum(sources.values()), unreadable))
     return files
 
 

@@ -4,7 +4,7 @@ import math
 from typing import NamedTuple
 
 from ownerfactor.forecast.scores import Bin, Score
-from ownerfactor.outcomes.attempt import UNSEEN, Attempt, Ending
+from ownerfactor.outcomes.attempt import FINISHED, UNSEEN, Attempt, Ending
 from ownerfactor.outcomes.curves import Curves
 
 # These say nothing about whether the machine would have stayed free.
@@ -34,8 +34,8 @@ class Judge:
         """An evicted attempt needed as long as the one that finished the job, not as it ran."""
         to_do = None
         for attempt in reversed(job):
-            ran = attempt.seconds - max(0, attempt.suspended)
-            if attempt.ending == Ending.FINISHED:
+            ran = attempt.seconds - attempt.suspended if attempt.suspended > 0 else attempt.seconds
+            if attempt.ending == FINISHED:
                 to_do = ran
             elif to_do is not None:
                 to_do += attempt.saved
@@ -54,7 +54,7 @@ class Judge:
             needed = max(ran, attempt.stated_length if to_do is None else to_do)
             chance = self._curves.chance(attempt.curve, attempt.start, needed)
         if not math.isnan(chance):
-            finished = attempt.ending == Ending.FINISHED
+            finished = attempt.ending == FINISHED
             self._score.add(chance, finished and attempt.suspended <= 0)
             self._finished += finished
             self._stated += to_do is None

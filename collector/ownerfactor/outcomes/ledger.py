@@ -30,6 +30,8 @@ class Ledger:
     def by_number(self) -> Iterator[list[Attempt]]:
         """The records that share a cluster and process number."""
         names, number = list(self._machines), itemgetter(1)
-        for page in self._pages:
-            for _, rows in groupby(sorted(_ROW.iter_unpack(page), key=number), number):
-                yield [Attempt._make((names[row[0]], *row[1:])) for row in rows]
+        for page in filter(None, self._pages):
+            machines, *columns = zip(*sorted(_ROW.iter_unpack(page), key=number), strict=True)
+            rows = zip([names[index] for index in machines], *columns, strict=True)
+            for _, records in groupby(map(Attempt._make, rows), number):
+                yield list(records)

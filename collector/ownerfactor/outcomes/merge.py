@@ -17,7 +17,7 @@ def merged_jobs(groups: Iterable[list[Attempt]]) -> Iterator[list[Attempt]]:
     """Each job's attempts in order, from the records that share its number."""
     clock_gaps: Counter[int] = Counter()
     for records in groups:
-        if len(records) == 1 and records[0].suspended <= 0:  # most jobs, so it is worth the time
+        if _need_no_merging(records):  # most jobs, so it is worth the time
             yield records
             continue
         jobs: dict[int, list[Attempt]] = defaultdict(list)
@@ -31,6 +31,18 @@ def merged_jobs(groups: Iterable[list[Attempt]]) -> Iterator[list[Attempt]]:
                 f"{'ahead of' if gap > 0 else 'behind'} the other records of the same jobs; "
                 "name the access point's zone, as in --timezone Europe/Berlin"
             )
+
+
+def _need_no_merging(records: list[Attempt]) -> bool:
+    """Whether they are one job's attempts, in order, told by one source, and never suspended."""
+    first = earlier = records[0]
+    for record in records[1:]:
+        if record.job != first.job or record.start <= earlier.start or record.suspended > 0:
+            return False
+        if record.source != first.source:
+            return False
+        earlier = record
+    return first.suspended <= 0
 
 
 def _with_events_placed(records: list[Attempt], clock_gaps: Counter[int]) -> list[Attempt]:

@@ -54,7 +54,7 @@ def summarise(paths: Iterable[Path], zone: tzinfo, split: int | None = None) -> 
     before: dict[date, Tally] = defaultdict(Tally)
     after: dict[date, Tally] = defaultdict(Tally)
     machines: dict[str, Tally] = defaultdict(Tally)
-    from_job_totals = 0
+    from_job_totals, job_totals = 0, Source.JOB_TOTALS
 
     @cache
     def day_of(quarter: int) -> date:
@@ -70,7 +70,7 @@ def summarise(paths: Iterable[Path], zone: tzinfo, split: int | None = None) -> 
                 side = after if split and attempt.start >= split else before
                 side[day_of(attempt.start // QUARTER)].add(attempt)
                 machines[attempt.machine].add(attempt)
-                from_job_totals += attempt.source == Source.JOB_TOTALS
+                from_job_totals += attempt.source == job_totals
     whole = Tally.of(machines.values())
     by_machine = [(name, tally.totals()) for name, tally in sorted(machines.items())]
     return Outcomes(

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from ownerfactor.levels import HOUR
-from ownerfactor.outcomes.attempt import EVICTIONS, Attempt, Ending
+from ownerfactor.outcomes.attempt import EVICTIONS, FINISHED, Attempt, Ending
 
 
 class Totals(NamedTuple):
@@ -36,10 +36,11 @@ class Tally:
         self.seconds = [0] * len(Ending)
 
     def add(self, attempt: Attempt) -> None:
-        self.counts[attempt.ending] += 1
-        self.seconds[attempt.ending] += attempt.seconds - attempt.saved
-        if attempt.saved:
-            self.seconds[Ending.FINISHED] += attempt.saved
+        ending, saved = attempt.ending, attempt.saved
+        self.counts[ending] += 1
+        self.seconds[ending] += attempt.seconds - saved
+        if saved:
+            self.seconds[FINISHED] += saved
 
     @classmethod
     def of(cls, parts: Iterable["Tally"]) -> "Tally":
@@ -57,7 +58,7 @@ class Tally:
         return Totals(
             attempts=sum(self.counts),
             evictions=sum(self.counts[ending] for ending in EVICTIONS),
-            finished_hours=self.hours(Ending.FINISHED),
+            finished_hours=self.hours(FINISHED),
             lost_hours=self.hours(*EVICTIONS),
             stopped=self.counts[Ending.STOPPED],
             stopped_hours=self.hours(Ending.STOPPED),
