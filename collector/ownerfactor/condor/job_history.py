@@ -10,7 +10,7 @@ from typing import Any
 from ownerfactor.errors import OwnerFactorError
 from ownerfactor.text import open_text
 
-_BLOCK = 2**17  # It stays in the processor's cache.
+_BLOCK = 2**16  # It stays in the processor's cache.
 _LONGEST_ENTRY = 2**24
 _BANNER = re.compile(r"\n\*\*\* (\w*).*(?=\n)")
 _BLANK_LINE = re.compile(r"\n()(?=\n)")
