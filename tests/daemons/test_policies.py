@@ -64,6 +64,20 @@ def test_32_cores_tolerate_two_busy_ones_and_yield_at_sixteen(pool, site):
     pool.wait_until(second, "running")
 
 
+def test_news_in_a_slots_first_seconds_does_not_suspend_its_job(pool):
+    owner = Owner(pool, cores=4)
+    # The startd's first poll ends those seconds, so it is put off.
+    pool.configure(DESKTOP + "UPDATE_INTERVAL = 300\nPOLLING_INTERVAL = 300")
+    set_up(pool)
+    pool.start()
+    wait_for_value(pool, "OwnerPresent", False)
+    (job,) = pool.submit()
+    pool.wait_until(job, "running")
+    owner.use_cores(1)
+    wait_for_value(pool, "OwnerPresent", True)
+    stays_running(pool, job)
+
+
 def test_a_job_is_held_back_suspended_and_resumed_as_the_host_says(pool):
     box = pool.box
     Owner(pool, cores=2)
