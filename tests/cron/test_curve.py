@@ -10,6 +10,7 @@ from ownerfactor.attributes.risk_curve import CURVE_ATTRIBUTES, RiskCurve
 from ownerfactor.condor.classad import render
 from ownerfactor.forecast.outlook import Outlook
 from ownerfactor.levels import DAY, HOUR, QUARTER
+from tests.outcomes.synthetic import chance_on
 
 START = 20_000 * DAY
 NOW = START + 100
@@ -38,16 +39,16 @@ def test_the_ad_and_a_saved_curve_give_the_models_chance_at_any_later_moment():
         ad = machine(at)
         saved = RiskCurve(*(ad.eval(name) for name in CURVE_ATTRIBUTES))
         assert matched(ad, f"ExpectedRuntime = {seconds}") == pytest.approx(model, abs=2e-4)
-        assert saved.chance(at, seconds) == pytest.approx(model, abs=2e-4)
+        assert chance_on(saved, at, seconds) == pytest.approx(model, abs=2e-4)
 
 
 def test_past_the_curves_end_the_same_risk_comes_again():
     curve = RiskCurve.from_risks(START, RISKS, machine().eval("OwnerRiskSpread"))
     whole = len(RISKS) * QUARTER - 100
-    twice = pytest.approx(curve.chance(NOW, whole) ** 2, rel=1e-3)
+    twice = pytest.approx(chance_on(curve, NOW, whole) ** 2, rel=1e-3)
     assert matched(machine(), f"ExpectedRuntime = {2 * whole}") == twice
-    assert curve.chance(NOW, 2 * whole) == twice
-    assert curve.chance(NOW + whole, HOUR) is None
+    assert chance_on(curve, NOW, 2 * whole) == twice
+    assert chance_on(curve, NOW + whole, HOUR) is None
 
 
 def test_a_negotiator_whose_clock_is_behind_gets_the_chance_as_it_was_made():

@@ -64,12 +64,19 @@ def agrees_quietly(pool, column, share):
     assert sum(slot["Cpus"] for slot in slots if word in slot.values()) == 4 * share
 
 
-def test_slot_states_stay_true_with_no_program_for_a_quiet_sample(pool):
-    box, owner = pool.box, Owner(pool, cores=4)
-    pool.configure("use POLICY:DESKTOP\nMAX_STARTD_LOG = 2000\nMASTER_BACKOFF_CONSTANT = 4")
+def start_idle_desktop(pool, knobs=""):
+    """Returns its owner, who is away."""
+    owner = Owner(pool, cores=4)
+    pool.configure(f"use POLICY:DESKTOP\n{knobs}")
     set_up(pool)
     pool.start()
     agrees_quietly(pool, "slot_unclaimed", 1)
+    return owner
+
+
+def test_slot_states_stay_true_with_no_program_for_a_quiet_sample(pool):
+    box = pool.box
+    owner = start_idle_desktop(pool, "MAX_STARTD_LOG = 2000\nMASTER_BACKOFF_CONSTANT = 4")
     (job,) = pool.submit("request_cpus = 3")
     agrees_quietly(pool, "slot_busy", 3 / 4)
     owner.touch_keyboard()
@@ -86,11 +93,8 @@ def test_slot_states_stay_true_with_no_program_for_a_quiet_sample(pool):
 
 
 def test_a_job_that_is_left_alone_needs_no_query(pool):
-    box, _ = pool.box, Owner(pool, cores=4)
-    pool.configure("use POLICY:DESKTOP")
-    set_up(pool)
-    pool.start()
-    agrees_quietly(pool, "slot_unclaimed", 1)
+    box = pool.box
+    start_idle_desktop(pool)
     before = childrens_faults(box)
     pool.submit("request_cpus = 3", script="until [ -e /srv/done ]; do sleep 1; done")
     agrees_quietly(pool, "slot_busy", 3 / 4)

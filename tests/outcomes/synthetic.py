@@ -7,7 +7,7 @@ from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
-from ownerfactor.attributes.risk_curve import RiskCurve
+from ownerfactor.attributes.risk_curve import RiskCurve, chance_along
 from ownerfactor.levels import DAY, HOUR, QUARTER
 
 LOGS = Path(__file__).parent / "logs"
@@ -26,6 +26,10 @@ class Run(NamedTuple):
 
 def curve(run):
     return RiskCurve(run.start - run.start % QUARTER, _sums(run.risk), SPREAD)
+
+
+def chance_on(curve, at, seconds):
+    return chance_along(curve.sums, curve.spread, at - curve.start, seconds)
 
 
 def epoch(run, **more):

@@ -3,14 +3,14 @@
 import pytest
 
 from ownerfactor.levels import DAY, HOUR
-from tests.outcomes.synthetic import MONDAY, Run, curve, epoch, pool
+from tests.outcomes.synthetic import MONDAY, Run, chance_on, curve, epoch, pool
 
 EVICTED = Run(1, MONDAY + 100, 600, 1011, risk=0.03)
 FINISHED = Run(1, MONDAY + DAY, 5 * HOUR)
 
 
 def chance(run, seconds):
-    return pytest.approx(curve(run).chance(run.start, seconds), abs=1e-5)
+    return pytest.approx(chance_on(curve(run), run.start, seconds), abs=1e-5)
 
 
 @pytest.fixture

@@ -1,6 +1,6 @@
 """The forecast as a dated curve, from which any job's chance follows at any later moment.
 
-`chance` and `chance_expression` are one formula, for Python and for HTCondor.
+`chance_along` and `chance_expression` are one formula, for Python and for HTCondor.
 """
 
 import math
@@ -24,10 +24,6 @@ class RiskCurve(NamedTuple):
     def from_risks(cls, start: int, risks: Sequence[float], spread: float) -> "RiskCurve":
         return cls(start, [round(risk / _UNIT) for risk in accumulate(risks, initial=0.0)], spread)
 
-    def chance(self, at: float, seconds: float) -> float | None:
-        """That a machine which is free `at` stays so that long. None once the curve has run out."""
-        return chance_along(self.sums, self.spread, at - self.start, seconds)
-
     def now_expression(self, made: int) -> str:
         """For OwnerRiskNow. A clock that is behind this machine's reads as `made`."""
         return f"(max({{time(), {made}}}) - {self.start}) / {QUARTER}.0"
@@ -49,7 +45,10 @@ class RiskCurve(NamedTuple):
 def chance_along(
     sums: Sequence[int | str], spread: float, elapsed: float, seconds: float
 ) -> float | None:
-    """`RiskCurve.chance`. It reads only four points, so the sums may still be text."""
+    """That a machine which is free after `elapsed` stays so that long. None past the curve's end.
+
+    It reads only four points, so the sums may still be text.
+    """
     first = elapsed / QUARTER if elapsed > 0 else 0
     quarters = seconds / QUARTER
     known = min(quarters, len(sums) - _SHORT_OF_THE_END - first)

@@ -39,7 +39,7 @@ class Recorder:
         self._identity = identity.identify(machine_root)
         self._files = Files(state_dir)
         self._journal = Journal(self._files)
-        self._watched = (*self._files.contents, state_dir / notes.MACHINE)
+        self._watched = (*self._files.contents, state_dir / notes.MACHINE, state_dir / notes.KEEP)
         self._as_we_left_them: object = None
         self._noted_keep = KEPT
         self._archive_is_sound = False
@@ -93,10 +93,10 @@ class Recorder:
 
     def maintain(self, closing: bool = False) -> None:
         """Bring the archive up to date and age the history, if that is due."""
-        due = closing or self._records_behind >= RECORDS_AN_UPDATE
-        if self.keep != (kept_for(self._state_dir) if due else self._noted_keep):
+        if self.keep != self._noted_keep:
             notes.write_note(self._state_dir / notes.KEEP, self.keep)
             self._archive_is_sound, self._noted_keep = False, self.keep
+        due = closing or self._records_behind >= RECORDS_AN_UPDATE
         ageing = self._has_begun_a_new(DAY) or (due and len(self._journal) >= RECORDS_A_SNAPSHOT)
         if ageing or due:
             self._update_archive()
