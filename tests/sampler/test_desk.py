@@ -7,6 +7,7 @@ import os
 import socket
 import threading
 from contextlib import ExitStack, suppress
+from pathlib import Path
 
 import pytest
 
@@ -14,9 +15,11 @@ from ownerfactor import sight
 from ownerfactor.attributes.assess import assess
 from ownerfactor.condor.startd import Slot, Startd
 from ownerfactor.levels import DAY, HOUR
+from ownerfactor.machine import Machine
 from ownerfactor.sampler.observer import Observer
 from ownerfactor.session.display import Idleness
 from ownerfactor.sources import desk, helpers
+from ownerfactor.sources.screens import open_screens
 
 ME, OTHER = os.getuid(), os.getuid() + 4321
 
@@ -217,6 +220,21 @@ def test_an_x_server_that_logind_does_not_know(desks, as_root, uid, server, pres
         machine.process(77, server, uid=uid)
         (machine.proc / "net/unix").write_text("0: 2 0 00010000 0001 01 5 /tmp/.X11-unix/X1\n")
     assert desks.sample() == presence
+
+
+@pytest.mark.parametrize("mode", [0o700, 0o744], ids=oct)
+def test_a_closed_folder_of_x_sockets_is_passed_over(as_root, tmp_path, monkeypatch, mode):
+    sockets = tmp_path / "tmp/.X11-unix"
+    sockets.mkdir(parents=True)
+    (sockets / "X1").touch()
+    sockets.chmod(mode)
+    tmp_path.chmod(0o755)
+    monkeypatch.chdir(tmp_path)  # Its parents are closed to other users.
+    os.seteuid(OTHER)
+    try:
+        assert open_screens(Machine(Path()), []) == []
+    finally:
+        os.seteuid(ME)
 
 
 @pytest.mark.parametrize(("since_input", "idle"), [(3 * HOUR, 0), (3 * DAY, 3 * DAY)])

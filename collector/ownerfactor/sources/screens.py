@@ -33,13 +33,18 @@ def open_screens(machine: Machine, sessions: list[Session] | None) -> list[Scree
     ]
     # Started from a text login or by a VNC server, a desktop shows only as its display's socket.
     consoles = [login for login in logins if login.has_seat and login.kind not in _GRAPHICAL]
-    x_owners = {status.st_uid for _, status in _statuses(machine.root.glob("tmp/.X11-unix/X*"))}
-    unexplained = set(filter(is_person, x_owners)) - {screen.uid for screen in screens}
+    known = {screen.uid for screen in screens}
+    unexplained = set(filter(is_person, _x_owners(machine))) - known
     if sessions is None or consoles or unexplained:
-        known = {screen.uid for screen in screens}
         found = _other_screens(machine, consoles, has_logind=sessions is not None)
         screens += [screen for uid, screen in found.items() if uid not in known]
     return screens
+
+
+def _x_owners(machine: Machine) -> Iterator[int]:
+    with suppress(OSError):  # The folder may be listable and still closed to us.
+        for _, status in _statuses(machine.root.glob("tmp/.X11-unix/X*")):
+            yield status.st_uid
 
 
 def _other_screens(
