@@ -4,7 +4,6 @@ from collections.abc import Callable, Mapping
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
-from typing import Any
 
 from ownerfactor import policies, settings, sources
 from ownerfactor.condor.knobs import read_knobs
@@ -13,6 +12,7 @@ from ownerfactor.install import (
     account,
     desktop,
     dropins,
+    execute_dropin,
     overrides,
     owners,
     push,
@@ -21,19 +21,10 @@ from ownerfactor.install import (
     service,
 )
 from ownerfactor.install.role import Change, Changes, Plan, Role, Steps
-from ownerfactor.policies import claims
 from ownerfactor.programs import run_program
-from ownerfactor.settings import Setting
 from ownerfactor.sources.busy_file import BUSY_FILE
 
-_OPTIONS: tuple[Setting[Any], ...] = (
-    settings.STATE_DIR,
-    settings.INTERVAL,
-    *owners.OPTIONS,
-    claims.REUSE_CHANCE,
-    *policies.SETTINGS,
-)
-_SETTINGS = tuple(dict.fromkeys(settings.ALL + sources.SETTINGS + _OPTIONS))
+_SETTINGS = tuple(dict.fromkeys(settings.ALL + sources.SETTINGS + execute_dropin.OPTIONS))
 
 
 def check_knobs(knobs: Mapping[str, str]) -> None:
@@ -54,23 +45,8 @@ def _plan(changes: Changes) -> Plan:
     state_dir = Path(settings.STATE_DIR.read(knobs))
     if not Path(dropins.argument_path(state_dir)).is_absolute():
         raise OwnerFactorError(f"{settings.STATE_DIR.knob} is {state_dir}, but must be a full path")
-    text = _text(options)
+    text = execute_dropin.text(options)
     return Plan(text, partial(_install, text, knobs, names), options=options, verify=_verify)
-
-
-def _text(options: Mapping[str, str]) -> str:
-    defaults = {s.knob: s.default for s in _OPTIONS if s.default}
-    return dropins.compose(
-        "execute",
-        *dropins.with_options(options, defaults),
-        f"OwnerFactorPrograms = {dropins.argument_path(account.programs_dir())}\n"
-        f"OwnerFactorLiveScript = {dropins.argument_path(dropins.shipped('live.sh'))}",
-        *dropins.base_texts(under_master=not service.has_systemd()),
-        push.push_text(),
-        claims.CLAIMS,
-        "## Policies, each off until its knob is set",
-        *(policy.text() for policy in policies.POLICIES),
-    )
 
 
 def _install(text: str, knobs: Mapping[str, str], names: owners.Names) -> Steps:
@@ -146,4 +122,4 @@ def _remove() -> Steps:
         yield f"The history stays in {state_dir}."
 
 
-EXECUTE = Role("execute", "runs jobs", _plan, _remove, _SETTINGS, _OPTIONS)
+EXECUTE = Role("execute", "runs jobs", _plan, _remove, _SETTINGS, execute_dropin.OPTIONS)
