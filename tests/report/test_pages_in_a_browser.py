@@ -42,6 +42,22 @@ UNPRINTABLE = f"""[...document.querySelectorAll("figure, .chances, .heat, .calib
         while (box && getComputedStyle(box).breakInside !== "avoid") box = box.parentElement;
         return !box || box.offsetHeight > {A4_HEIGHT} || !part.checkVisibility();
     }}).map(part => part.outerHTML.slice(0, 60))"""
+# Text with a contrast under 4.5:1 against the nearest background behind it.
+FAINT = """[...document.querySelectorAll("body *")]
+    .filter(box => box.checkVisibility()
+        && [...box.childNodes].some(node => node.nodeType === Node.TEXT_NODE && node.data.trim()))
+    .filter(box => {
+        const light = colour => colour.match(/[\\d.]+/g).slice(0, 3).map(byte => byte / 255)
+            .map(part => part <= 0.04045 ? part / 12.92 : ((part + 0.055) / 1.055) ** 2.4)
+            .reduce((sum, part, i) => sum + part * [0.2126, 0.7152, 0.0722][i], 0.05);
+        let behind = box;
+        while (getComputedStyle(behind).backgroundColor.endsWith(", 0)")) {
+            behind = behind.parentElement;
+        }
+        const ratio = light(getComputedStyle(box).color)
+            / light(getComputedStyle(behind).backgroundColor);
+        return Math.max(ratio, 1 / ratio) < 4.5;
+    }).map(box => box.outerHTML.slice(0, 80))"""
 
 
 @pytest.fixture(scope="module")
@@ -70,6 +86,10 @@ def visit(browser, tmp_path):
                 if tab:
                     tab.dispatch_event("click")
                 assert page.evaluate(CLIPPED) == []
+        for scheme in ("dark", "light"):
+            page.emulate_media(color_scheme=scheme)
+            assert page.evaluate("getComputedStyle(document.body).colorScheme") == scheme
+            assert page.evaluate(FAINT) == []
         page.emulate_media(media="print")
         page.set_viewport_size({"width": A4_WIDTH, "height": A4_HEIGHT})
         assert page.evaluate(CLIPPED) + page.evaluate(UNPRINTABLE) == []
