@@ -4,7 +4,7 @@ import os
 
 import pytest
 
-from tests.sandbox import Network, Pool, Sandbox
+from tests.sandbox import HTCONDORS, Network, Pool, Sandbox
 
 
 @pytest.fixture(scope="session", autouse=True)
@@ -12,6 +12,20 @@ def _needs_root():
     if os.geteuid() != 0:
         reason = "real HTCondor daemons run in namespaces, which needs root: use scripts/test"
         (pytest.fail if os.environ.get("CI") else pytest.skip)(reason)
+
+
+@pytest.fixture(params=HTCONDORS)
+def each_htcondor(request, monkeypatch):
+    """Runs the test once on each HTCondor, which all its sandboxes then have."""
+    monkeypatch.setenv("TEST_HTCONDOR", request.param)
+    return request.param
+
+
+@pytest.fixture(autouse=True)
+def _htcondor_is_chosen_first(request):
+    """Otherwise a test that names `pool` before `each_htcondor` would get the same one twice."""
+    if "each_htcondor" in request.fixturenames:
+        request.getfixturevalue("each_htcondor")
 
 
 @pytest.fixture

@@ -1,10 +1,11 @@
 """The harness keeps the promises on which the other tests rest."""
 
+from functools import partial
 from pathlib import Path
 
 import pytest
 
-from tests.sandbox import Pool, Sandbox
+from tests.sandbox import Network, Pool, Sandbox, wait_for
 
 
 def test_the_sandbox_has_our_commands_but_no_compiler_and_only_loopback(box):
@@ -13,15 +14,36 @@ def test_the_sandbox_has_our_commands_but_no_compiler_and_only_loopback(box):
     assert len(box.read("/proc/net/route").splitlines()) <= 1
 
 
-def test_an_htcondor_that_the_caller_supplies_takes_the_place_of_debians(tmp_path, monkeypatch):
-    for name in ("bin/condor_version", "sbin/condor_startd", "libexec/condor_shared_port"):
-        (tmp_path / name).parent.mkdir()
-        (tmp_path / name).write_text("#!/bin/sh\necho supplied\n")
-        (tmp_path / name).chmod(0o700)
-    monkeypatch.setenv("TEST_HTCONDOR", str(tmp_path))
-    with Sandbox() as box:
-        script = "condor_version; $(condor_config_val STARTD); $(condor_config_val SHARED_PORT)"
-        assert box.shell(script, user="alice").split() == ["supplied"] * 3
+def release(banner):
+    return tuple(map(int, banner.split()[1].split(".")))
+
+
+def test_daemons_tools_and_configuration_are_all_of_the_chosen_htcondor(pool, each_htcondor):
+    pool.start()
+    (job,) = pool.submit()
+    pool.wait_until(job, "running")
+    banners = [pool.box.run("condor_version"), pool.jobs("CondorVersion")[job]["CondorVersion"]]
+    for daemon in ("-master", "-collector", "-negotiator", "-schedd", "-startd"):
+        ads = wait_for(partial(pool.ads, "CondorVersion", options=[daemon]), daemon)
+        banners.append(ads[0]["CondorVersion"])
+    (running,) = set(map(release, banners))
+    assert running >= (25, 14) if each_htcondor == "current" else running == (23, 9, 6)
+    files = pool.box.run("condor_config_val", "-config")
+    assert ("00-htcondor-9.0.config" in files) == (each_htcondor == "stable")
+    assert ("00-security" in files) == (each_htcondor == "current")
+
+
+def test_a_network_has_its_htcondor_on_each_host_that_is_not_given_another():
+    with Network(htcondor="current") as network:
+        hosts = network.submit, network.add_desktop("a", htcondor="stable")
+        submit, desktop = (release(host.box.run("condor_version")) for host in hosts)
+    assert submit > desktop
+
+
+def test_an_unknown_htcondor_is_refused(monkeypatch):
+    monkeypatch.setenv("TEST_HTCONDOR", "/opt/condor")
+    with pytest.raises(ValueError, match="stable or current"):
+        Sandbox()
 
 
 @pytest.mark.parametrize("booted", [False, True])

@@ -8,10 +8,11 @@ from pathlib import Path
 
 import psutil
 
-from tests.sandbox.layers import checkout_layer, debian_layer, htcondor_layer
+from tests.sandbox.layers import checkout_layer, debian_layer
 from tests.sandbox.waiting import wait_for
 
 ENVIRONMENT = ("PATH=/opt/ownerfactor/bin:/usr/sbin:/usr/bin", "LANG=C.UTF-8")
+HTCONDORS = ("stable", "current")  # Debian 13's, and Debian unstable's
 
 
 class CommandFailed(AssertionError):
@@ -24,21 +25,33 @@ class Sandbox:
     Use it in a `with` block. `booted` runs systemd, logind and cgroup v2. `packages` adds Debian
     packages, and `fetched` puts more in apt's cache. HTCondor is not started: see Pool. The host's
     /proc/stat shows through. With `bare`, it is that Debian release with next to nothing in it.
+    `htcondor` is one of HTCONDORS; without it, the variable TEST_HTCONDOR chooses.
     """
 
     def __init__(
-        self, booted=False, packages=(), installed=True, name="box", fetched=None, bare=None
+        self,
+        booted=False,
+        packages=(),
+        installed=True,
+        name="box",
+        fetched=None,
+        bare=None,
+        htcondor=None,
     ):
+        self.htcondor = htcondor or os.environ.get("TEST_HTCONDOR") or "stable"
+        if self.htcondor not in HTCONDORS:
+            raise ValueError(f"HTCondor must be {' or '.join(HTCONDORS)}, not {self.htcondor!r}")
         self._name = name
         self._booted = booted
         root = ("--bare", bare) if bare else ()
         self._layers = [debian_layer(*root)]
+        if self.htcondor == "current" and not bare:
+            # Under the packages, whose list of users and of libraries must be the one that shows.
+            self._layers.insert(0, debian_layer("--unstable", "condor"))
         if packages:
             self._layers.insert(0, debian_layer(*root, *sorted(packages)))
         if fetched:
             self._layers.insert(0, debian_layer(*root, "--fetch", fetched))
-        if not bare and (release := os.environ.get("TEST_HTCONDOR")):
-            self._layers.insert(0, htcondor_layer(release))
         if not bare and installed:
             self._layers.insert(0, checkout_layer(_bare_sandbox))
         self._background = []
@@ -160,4 +173,4 @@ class Sandbox:
 
 
 def _bare_sandbox():
-    return Sandbox(installed=False)
+    return Sandbox(installed=False, htcondor="stable")

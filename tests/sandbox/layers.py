@@ -1,4 +1,4 @@
-"""The read-only layers under a sandbox: the root, more packages, an HTCondor, this checkout."""
+"""The read-only layers under a sandbox: the root, more packages, this checkout."""
 
 import fcntl
 import hashlib
@@ -18,12 +18,6 @@ INSTALL = """
     /opt/ownerfactor/bin/pip install -q --no-index --no-build-isolation /tmp/source >&2
     cd / && tar -c opt/ownerfactor/bin/ownerfactor* opt/ownerfactor/lib/*/*/ownerfactor*
 """
-HTCONDOR_FOLDERS = {
-    "bin": "usr/bin",
-    "sbin": "usr/sbin",
-    "libexec": "usr/libexec/condor",
-    "libexec/condor": "usr/libexec/condor",
-}
 KEEP_SECONDS = 6 * 3600
 
 
@@ -45,30 +39,6 @@ def checkout_layer(bare_sandbox):
         subprocess.run(["tar", "-x", "-C", layer], input=installed, umask=0o22, check=True)
 
     return _cached("checkout", source, build)
-
-
-@cache
-def htcondor_layer(release):
-    """The HTCondor in the folder `release`, in place of Debian's. Programs that it lacks stay."""
-    release = Path(release).resolve()
-    programs = {
-        Path(place, program.name): program
-        for folder, place in HTCONDOR_FOLDERS.items()
-        for program in sorted(release.glob(f"{folder}/condor_*"))
-    }
-    if not programs:
-        raise RuntimeError(f"{release} has no condor_* program in {', '.join(HTCONDOR_FOLDERS)}")
-
-    def build(layer):
-        # Whole, because the programs look for their libraries beside their own folder.
-        shutil.copytree(release, layer / "opt/htcondor", symlinks=True)
-        for name, program in programs.items():
-            (layer / name).parent.mkdir(parents=True, exist_ok=True)
-            (layer / name).symlink_to("/opt/htcondor" / program.relative_to(release))
-        subprocess.run(["chmod", "-R", "a+rX", layer], check=True)
-
-    key = [(program, program.lstat().st_ctime_ns) for program in programs.values()]
-    return _cached("htcondor", repr(key).encode(), build)
 
 
 def _cached(kind, key, build):

@@ -30,7 +30,12 @@ class Network(ExitStack):
     """Use it in a `with` block. Each host is a Pool, whose commands run on that host.
 
     The hosts share a bridge in a namespace of its own, which leads nowhere else.
+    `htcondor` is as for a Sandbox, and holds for every host that is not given its own.
     """
+
+    def __init__(self, htcondor=None):
+        super().__init__()
+        self._options = {"htcondor": htcondor}
 
     def __enter__(self):
         hold = "ip link add name bridge0 up type bridge && echo ready && exec cat"
@@ -71,7 +76,7 @@ class Network(ExitStack):
         wait_for(lambda: manager.ads("Name", options=["-schedd"]), "the schedd to report")
 
     def _add(self, name, role, **options):
-        box = self.enter_context(Sandbox(name=name, **options))
+        box = self.enter_context(Sandbox(name=name, **self._options | options))
         link = f"link add name to-{name} up master bridge0 type veth peer name eth0 netns {box.pid}"
         _ip(self._switch.pid, link)
         _ip(box.pid, f"address add {_address(name)}/24 dev eth0", "link set eth0 up")
