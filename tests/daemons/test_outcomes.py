@@ -1,10 +1,12 @@
 """What `outcomes` says of real jobs, which an owner really evicts."""
 
 import json
+import re
 import time
 
 import pytest
 
+from ownerfactor.install.dropins import shipped
 from ownerfactor.levels import FREE, OWNER
 from tests.daemons.steps import give_history, set_up, stays_running, wait_for_value
 from tests.sandbox import Owner, wait_for
@@ -50,7 +52,7 @@ def owner(pool):
 def test_every_record_tells_of_the_owners_evictions_and_the_forecast_is_judged(pool, owner):
     box, promised = pool.box, pool.value("OwnerFreeChance8h")
     submitted = time.time()
-    jobs = _, abandoned = submit(pool), submit(pool, "+ExpectedRuntime = 28800")
+    jobs = _, abandoned = [submit(pool, "+ExpectedRuntime = 28800") for _ in range(2)]
     for job in jobs:
         wait_for_start(pool, job)
     running = time.time()
@@ -85,10 +87,49 @@ def test_every_record_tells_of_the_owners_evictions_and_the_forecast_is_judged(p
     change = result["split"]["evicted_share"]
     assert (change["before"], change["after"], change["verdict"]) == (1, 0, "too early to tell")
     found = result["forecasts"]
-    assert (found["judged"], found["by_stated_length"]) == (3, 1)
+    assert found["judged"] == 3
     assert found["came_true"] == pytest.approx(1 / 3, abs=1e-5)
-    # The other two attempts needed only seconds, for which the chance is 1.
-    assert promised < 0.95 and 3 * found["chance"] - 2 == pytest.approx(promised, abs=0.02)
+    assert promised < 0.95 and found["chance"] == pytest.approx(promised, abs=0.11)
+    assert "OwnerRisk" not in "".join(map(box.read, (HISTORY, EPOCHS, STARTD_HISTORY)))
+
+
+def test_each_attempt_keeps_the_chance_for_its_own_job_and_no_job_is_held_for_it(pool):
+    """The chances here are set by hand, with no ownerfactor on the machines."""
+    advertises = {"NUM_CPUS": 4, "STARTD_ATTRS": "OwnerFreeChance"}
+    pool.add_startds(
+        plain={"NUM_CPUS": 4},
+        ours=advertises | {"OwnerFreeChance": "1 - TARGET.Hours / 10.0"},
+        broken=advertises | {"OwnerFreeChance": '1 / "x"'},
+    )
+    pool.configure(shipped("outcomes.conf").read_text())
+    pool.start()
+
+    def on(name, *lines, **options):
+        return pool.submit(f'requirements = regexp("@{name}@", Name)', *lines, **options)
+
+    expected = dict.fromkeys(on("plain") + on("broken"), -1)
+    expected |= dict.fromkeys(on("ours", "+Hours = 2"), 0.8)
+    expected |= dict.fromkeys(on("ours", "+Hours = 5", "max_materialize = 2", count=2), 0.5)
+    for universe in ("local", "scheduler"):
+        expected |= dict.fromkeys(pool.submit(f"universe = {universe}"))
+    chance = "real(MATCH_EXP_OwnerMatchChance)"
+
+    def saved():
+        return {
+            job: ad[chance] for job, ad in pool.jobs(chance).items() if ad["state"] == "running"
+        }
+
+    wait_for(lambda: saved() == expected, "every job to run, with its chance")
+    assert "OwnerMatchChance" not in pool.box.run("condor_q", "-autocluster", "-long")
+
+    # A schedd that comes back has no machine's ad, and fills the $$() in again as it reconnects.
+    pool.box.run("condor_restart", "-fast", "-daemon", "schedd")
+    shadows = "/var/log/condor/ShadowLog"
+    wait_for(lambda: pool.box.read(shadows).count("Reconnect SUCCESS") == 5, "the reconnections")
+    pool.box.run("condor_rm", "-all")
+    wait_for(lambda: not pool.jobs(), "the queue to empty")
+    kept = re.findall(r'(?m)^OwnerMatchChance = "(.*)"', pool.box.read(EPOCHS))
+    assert sorted(map(float, kept)) == [-1, -1, 0.5, 0.5, 0.8]
 
 
 def test_what_users_and_their_jobs_do_is_no_eviction(pool, owner):

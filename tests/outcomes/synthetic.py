@@ -7,7 +7,6 @@ from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
-from ownerfactor.attributes.risk_curve import RiskCurve, chance_along
 from ownerfactor.levels import DAY, HOUR, QUARTER
 
 LOGS = Path(__file__).parent / "logs"
@@ -21,15 +20,7 @@ class Run(NamedTuple):
     seconds: int
     code: int | None = None  # VacateReasonCode; None if it finished
     machine: str = "pc"
-    risk: float | None = None  # in each quarter hour of the saved curve
-
-
-def curve(run):
-    return RiskCurve(run.start - run.start % QUARTER, _sums(run.risk), SPREAD)
-
-
-def chance_on(curve, at, seconds):
-    return chance_along(curve.sums, curve.spread, at - curve.start, seconds)
+    chance: float | None = None  # at the match
 
 
 def epoch(run, **more):
@@ -43,12 +34,8 @@ def epoch(run, **more):
     }
     if run.code is not None:
         values |= {"VacateReasonCode": run.code, "LastVacateTime": run.start + run.seconds}
-    if run.risk is not None:
-        values |= {
-            "MachineAttrOwnerRiskStart0": curve(run).start,
-            "MachineAttrOwnerRisk0": _sums_text(run.risk),
-            "MachineAttrOwnerRiskSpread0": SPREAD,
-        }
+    if run.chance is not None:
+        values["OwnerMatchChance"] = f'"{run.chance:.15E}"'
     lines = "".join(f"{name} = {value}\n" for name, value in (values | more).items())
     return f"{_other_lines()}{lines}*** EPOCH ClusterId={run.job} ProcId=0\n"
 
@@ -80,20 +67,11 @@ def pool(days, jobs_a_day, machines=300, danger=lambda day: 1.0, seed=0):
             rate = rng.gammavariate(1 / SPREAD, SPREAD) * risk / QUARTER
             free = int(rng.expovariate(rate))
             code = None if free >= needed else 1011
-            yield Run(job, start, min(free, needed), code, f"pc{machine}.example.org", risk)
+            chance = (1 + SPREAD * risk * needed / QUARTER) ** (-1 / SPREAD)
+            yield Run(job, start, min(free, needed), code, f"pc{machine}.example.org", chance)
             if code is None:
                 break
             start += free + 60
-
-
-@cache
-def _sums(risk):
-    return RiskCurve.from_risks(0, [risk] * 193, SPREAD).sums
-
-
-@cache
-def _sums_text(risk):
-    return "{ " + ",".join(map(str, _sums(risk))) + " }"
 
 
 @cache

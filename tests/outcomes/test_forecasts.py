@@ -3,14 +3,10 @@
 import pytest
 
 from ownerfactor.levels import DAY, HOUR
-from tests.outcomes.synthetic import MONDAY, Run, chance_on, curve, epoch, pool
+from tests.outcomes.synthetic import MONDAY, Run, epoch, pool
 
-EVICTED = Run(1, MONDAY + 100, 600, 1011, risk=0.03)
+EVICTED = Run(1, MONDAY + 100, 600, 1011, chance=0.7)
 FINISHED = Run(1, MONDAY + DAY, 5 * HOUR)
-
-
-def chance(run, seconds):
-    return pytest.approx(chance_on(curve(run), run.start, seconds), abs=1e-5)
 
 
 @pytest.fixture
@@ -27,45 +23,25 @@ def test_right_forecasts_are_found_right(judged):
 
 
 def test_hopeful_forecasts_are_found_out(judged):
-    found = judged(*(epoch(run._replace(risk=run.risk / 4)) for run in pool(10, 50)))
+    found = judged(*(epoch(run._replace(chance=run.chance**0.25)) for run in pool(10, 50)))
     assert found["chance"] - found["came_true"] > 0.15
 
 
-def test_an_evicted_attempt_needed_as_long_as_the_one_that_finished(judged):
-    found = judged(epoch(FINISHED), epoch(EVICTED, ExpectedRuntime=HOUR))
-    assert (found["chance"], found["came_true"]) == (chance(EVICTED, 5 * HOUR), 0)
-
-
-def test_work_saved_by_a_checkpoint_was_needed_too(judged):
-    found = judged(epoch(EVICTED, JobLastCheckpointTime=EVICTED.start + 500), epoch(FINISHED))
-    assert found["chance"] == chance(EVICTED, 5 * HOUR + 500)
-
-
-def test_an_unfinished_job_is_taken_at_its_word_or_left_out(judged):
-    found = judged(epoch(EVICTED, ExpectedRuntime=HOUR), epoch(EVICTED._replace(job=2)))
-    assert found["chance"] == chance(EVICTED, HOUR)
-    assert (found["judged"], found["by_stated_length"], found["no_length"]) == (1, 1, 1)
-
-
-def test_a_reused_claim_is_judged_from_the_jobs_own_start(judged):
-    def started(hours):
-        sums = ",".join(["0"] * 9 + ["10000"] * 100)  # all the risk comes after two hours
-        run = Run(1, MONDAY + hours * HOUR, HOUR, risk=0)
-        old = {"MachineAttrOwnerRiskStart0": MONDAY, "MachineAttrOwnerRisk0": f"{{ {sums} }}"}
-        return judged(epoch(run, **old))["chance"]
-
-    assert [started(0), started(2), started(40)] == [1, pytest.approx(0.3955, abs=1e-4), None]
+@pytest.mark.parametrize(("length", "came_true"), [(HOUR, 0), (300, 1)])
+def test_the_forecast_covers_only_the_jobs_expected_length(judged, length, came_true):
+    found = judged(epoch(EVICTED, OwnerLength=length))
+    assert (found["chance"], found["came_true"], found["finished"]) == (0.7, came_true, 0)
 
 
 def test_a_suspension_counts_against_the_forecast(judged):
-    run = FINISHED._replace(risk=0.03)
+    run = FINISHED._replace(chance=0.9)
     found = judged(epoch(run, CumulativeSuspensionTime=HOUR, JobStartDate=run.start))
-    assert (found["chance"], found["came_true"], found["finished"]) == (chance(run, 4 * HOUR), 0, 1)
+    assert (found["chance"], found["came_true"], found["finished"]) == (0.9, 0, 1)
 
 
 def test_an_earlier_attempts_suspension_does_not(judged):
     totals = {"CumulativeSuspensionTime": 300, "JobStartDate": EVICTED.start}
-    found = judged(epoch(EVICTED, **totals), epoch(FINISHED._replace(risk=0.03), **totals))
+    found = judged(epoch(EVICTED, **totals), epoch(FINISHED._replace(chance=0.9), **totals))
     assert (found["judged"], found["came_true"]) == (2, 0.5)
 
 
@@ -74,9 +50,9 @@ def test_a_command_says_nothing_of_the_forecast(judged):
     assert (found["judged"], found["other_cause"]) == (0, 1)
 
 
-@pytest.mark.parametrize("sums", ["undefined", "{ }", "{ 1 }", '{ "a",2 }', "{ 0,-900000 }"])
-def test_what_is_not_a_curve_is_not_judged(judged, sums):
-    assert judged(epoch(FINISHED._replace(risk=0.1), MachineAttrOwnerRisk0=sums))["judged"] == 0
+@pytest.mark.parametrize("saved_as", ['"-1"', '"$$([ TARGET.OwnerFreeChance ])"', '"7"', "error"])
+def test_what_is_not_a_chance_is_not_judged(judged, saved_as):
+    assert judged(epoch(FINISHED, OwnerMatchChance=saved_as))["judged"] == 0
 
 
 def test_a_jobs_records_may_come_in_any_order(judged):

@@ -20,7 +20,6 @@ from ownerfactor.outcomes.attempt import (
     ending_of,
     machine_of,
 )
-from ownerfactor.outcomes.curves import SAVED_CURVE, Curves
 
 _EVERY_KIND = """
     GlobalJobId JobUniverse JobCurrentStartDate JobLastCheckpointTime VacateReasonCode
@@ -33,8 +32,8 @@ _HISTORY = """
     JobLastStartDate NumJobStarts NumJobCompletions NumHolds LastHoldReasonCode
     NumVacatesByReason"""
 _STARTD = "BadputCausedByPreemption BadputCausedByDraining ExitBySignal ExitCode ToE"
-_LENGTHS = ("ExpectedRuntime", "OwnerLength")
-_IN_EPOCHS = [*f"{_EVERY_KIND} {_SCHEDD}".split(), *_LENGTHS, *SAVED_CURVE]
+_LENGTHS = ("OwnerLength", "ExpectedRuntime")
+_IN_EPOCHS = [*f"{_EVERY_KIND} {_SCHEDD}".split(), *_LENGTHS, "OwnerMatchChance"]
 _NAMES = [*_IN_EPOCHS, *f"{_HISTORY} {_STARTD}".split()]
 
 _EPOCHS, _STARTD_HISTORY = Source.EPOCHS, Source.STARTD_HISTORY
@@ -46,32 +45,32 @@ _OWN_ACCORD = re.compile(r'(?=.*"OF_ITS_OWN_ACCORD").*\bWhen = (\d+)')
 _REASON_COUNT = re.compile(r"(\w+) = (\d{1,5})\b")
 
 
-def read_ads(blocks: Iterable[str], curves: Curves) -> Iterator[Attempt | None]:
+def read_ads(blocks: Iterable[str]) -> Iterator[Attempt | None]:
     """None stands for an entry that lacks what is needed, or holds nonsense."""
     for entry in entries(blocks, _NAMES, in_epochs=_IN_EPOCHS):
         if "JobCurrentStartDate" not in entry or entry.get("JobUniverse") in _NOT_ON_A_SLOT:
             continue
         try:
             if "EpochWriteDate" in entry:
-                if attempt := _from_epoch(entry, curves):
+                if attempt := _from_epoch(entry):
                     yield attempt
             elif "BadputCausedByPreemption" in entry:
-                yield from _from_startd(entry, curves)
+                yield from _from_startd(entry)
             else:
                 yield from _from_history(entry)
         except (KeyError, IndexError, ValueError, OverflowError):
             yield None
 
 
-def _from_epoch(entry: Entry, curves: Curves) -> Attempt | None:
+def _from_epoch(entry: Entry) -> Attempt | None:
     start, end = int(entry["JobCurrentStartDate"]), int(entry["EpochWriteDate"])
     ending: Ending | None = FINISHED
     if "VacateReasonCode" in entry or _whole(entry, "LastVacateTime") > start:
         ending, end = _cut_short(entry, start, end, Ending.UNKNOWN)
-    return None if ending is None else _attempt(entry, _EPOCHS, ending, start, end, curves)
+    return None if ending is None else _attempt(entry, _EPOCHS, ending, start, end)
 
 
-def _from_startd(entry: Entry, curves: Curves) -> Iterator[Attempt]:
+def _from_startd(entry: Entry) -> Iterator[Attempt]:
     # The start is by the schedd's clock and CompletionDate by the desktop's, so the two never meet.
     start, seconds = int(entry["JobCurrentStartDate"]), int(float(entry["RemoteWallClockTime"]))
     began = _whole(entry, "CompletionDate") - seconds
@@ -90,7 +89,7 @@ def _from_startd(entry: Entry, curves: Curves) -> Iterator[Attempt]:
         return  # Its program never began, as when an input file is missing.
     else:
         ending = FINISHED
-    yield _attempt(entry, _STARTD_HISTORY, ending, start, start + seconds, curves)
+    yield _attempt(entry, _STARTD_HISTORY, ending, start, start + seconds)
 
 
 def _from_history(entry: Entry) -> Iterator[Attempt]:
@@ -105,7 +104,7 @@ def _from_history(entry: Entry) -> Iterator[Attempt]:
     else:
         return
     # Its forecast is left alone: of each job, the history keeps the one attempt that got through.
-    last = _attempt(entry, Source.HISTORY, ending or FINISHED, start, end, None)
+    last = _attempt(entry, Source.HISTORY, ending or FINISHED, start, end)
     if ending is not None:
         yield last
     if (earlier := _whole(entry, "NumJobStarts") - (ending is not None)) > 0:
@@ -123,22 +122,18 @@ def _cut_short(entry: Entry, start: int, end: int, usual: Ending) -> tuple[Endin
     return ending, end
 
 
-def _attempt(
-    entry: Entry, source: Source, ending: Ending, start: int, end: int, curves: Curves | None
-) -> Attempt:
+def _attempt(entry: Entry, source: Source, ending: Ending, start: int, end: int) -> Attempt:
     job = entry["GlobalJobId"].strip()
     seconds = end - start if end > start else 0
     # The startd is not told of this attempt's suspensions.
     suspended = UNSEEN if source is _STARTD_HISTORY else _whole(entry, "CumulativeSuspensionTime")
-    saved = stated = 0
-    if ending is not FINISHED:
-        if (checkpoint := _whole(entry, "JobLastCheckpointTime")) > start:
-            saved = min(seconds, checkpoint - start)
-        stated = _stated_length(entry)
-    needed = seconds if ending is FINISHED and suspended <= 0 else None
-    chance, curve = curves.keep(entry, start, needed) if curves else (math.nan, UNSEEN)
+    saved = 0
+    if ending is not FINISHED and (checkpoint := _whole(entry, "JobLastCheckpointTime")) > start:
+        saved = min(seconds, checkpoint - start)
+    own_record = source is not Source.HISTORY
+    chance = entry.number("OwnerMatchChance") if own_record else None
     return Attempt(
-        _machine(entry.get("RemoteHost" if curves else "LastRemoteHost", "")),
+        _machine(entry.get("RemoteHost" if own_record else "LastRemoteHost", "")),
         hash(job.rsplit("#", 2)[-2]),
         hash(job),
         start,
@@ -148,9 +143,8 @@ def _attempt(
         saved,
         suspended,
         suspended > 0 and _whole(entry, "JobStartDate") != start,
-        stated,
-        chance,
-        curve,
+        _stated_length(entry),
+        chance if chance is not None and 0 <= chance <= 1 else math.nan,
     )
 
 

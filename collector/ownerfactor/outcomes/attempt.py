@@ -46,8 +46,7 @@ class Attempt(NamedTuple):
     suspended: int = UNSEEN  # seconds
     cumulative: bool = False  # whether `suspended` still includes the job's earlier attempts
     stated_length: int = 0
-    chance: float = math.nan  # the forecast, if it could be worked out on the spot
-    curve: int = UNSEEN  # else its place in Curves
+    chance: float = math.nan  # the machine's forecast for this job, at the match
 
 
 # From HTCondor's condor_holdcodes.h. Before 24.3 nearly every eviction is a JobShouldRequeue.

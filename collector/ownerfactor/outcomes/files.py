@@ -13,7 +13,6 @@ from ownerfactor.condor.knobs import read_knobs
 from ownerfactor.errors import OwnerFactorError
 from ownerfactor.outcomes.ads import read_ads
 from ownerfactor.outcomes.attempt import Attempt, Source
-from ownerfactor.outcomes.curves import Curves
 from ownerfactor.outcomes.events import EventLog, is_event_log
 from ownerfactor.outcomes.ledger import Ledger
 
@@ -47,13 +46,13 @@ def own_files() -> list[Path]:
     return paths
 
 
-def read_files(paths: Iterable[Path], zone: tzinfo, ledger: Ledger, curves: Curves) -> list[File]:
+def read_files(paths: Iterable[Path], zone: tzinfo, ledger: Ledger) -> list[File]:
     logs: dict[Path, EventLog] = defaultdict(lambda: EventLog(zone))
     files = []
     for path in sorted(set(paths), key=_rotation):
         sources: dict[int, int] = defaultdict(int)
         unreadable = 0
-        for attempt in _attempts(path, logs[_rotation(path)[0]], curves):
+        for attempt in _attempts(path, logs[_rotation(path)[0]]):
             if attempt and ledger.add(attempt):
                 sources[attempt.source] += 1
             else:
@@ -63,14 +62,14 @@ def read_files(paths: Iterable[Path], zone: tzinfo, ledger: Ledger, curves: Curv
     return files
 
 
-def _attempts(path: Path, log: EventLog, curves: Curves) -> Iterator[Attempt | None]:
+def _attempts(path: Path, log: EventLog) -> Iterator[Attempt | None]:
     blocks = text_blocks(path)
     first = next(blocks, "")
     # An event log may hold job ads too, so it is looked for first.
     if is_event_log(first):
         return log.read(chain([first], blocks), path.stat().st_mtime)
     if is_history(first) or not first.strip():
-        return read_ads(chain([first], blocks), curves)
+        return read_ads(chain([first], blocks))
     raise OwnerFactorError(f"{path} is not a record of jobs; give {_KINDS}")
 
 

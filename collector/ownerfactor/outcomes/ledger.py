@@ -7,7 +7,7 @@ from operator import itemgetter
 
 from ownerfactor.outcomes.attempt import Attempt
 
-_ROW = struct.Struct("<IqqIBBiii?ifq")  # Attempt's fields, with an index for the machine
+_ROW = struct.Struct("<IqqIBBiii?id")  # Attempt's fields, with an index for the machine
 _PAGES = 1024
 
 

@@ -131,7 +131,6 @@ def _filled_in(best: Attempt, other: Attempt) -> Attempt:
         saved=max(best.saved, other.saved),
         stated_length=other.stated_length,
         chance=other.chance,
-        curve=other.curve,
     )
 
 

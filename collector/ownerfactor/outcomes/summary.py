@@ -5,20 +5,16 @@ from collections.abc import Callable, Iterable
 from datetime import date, datetime, timedelta, tzinfo
 from functools import cache
 from pathlib import Path
-from tempfile import SpooledTemporaryFile
 from typing import Any, NamedTuple
 
 from ownerfactor.levels import QUARTER
 from ownerfactor.outcomes.attempt import EVICTIONS, Source
-from ownerfactor.outcomes.curves import Curves
 from ownerfactor.outcomes.files import File, read_files
 from ownerfactor.outcomes.forecasts import Forecasts, Judge
 from ownerfactor.outcomes.ledger import Ledger
 from ownerfactor.outcomes.merge import merged_jobs
 from ownerfactor.outcomes.split import Split, compare
 from ownerfactor.outcomes.totals import Tally, Totals
-
-_CURVES_IN_MEMORY = 32 * 2**20
 
 
 class Cause(NamedTuple):
@@ -60,17 +56,15 @@ def summarise(paths: Iterable[Path], zone: tzinfo, split: int | None = None) -> 
     def day_of(quarter: int) -> date:
         return datetime.fromtimestamp(quarter * QUARTER, zone).date()
 
-    with SpooledTemporaryFile(_CURVES_IN_MEMORY) as file:
-        ledger, curves = Ledger(), Curves(file)
-        files = read_files(paths, zone, ledger, curves)
-        judge = Judge(curves)
-        for job in merged_jobs(ledger.by_number()):
-            judge.add(job)
-            for attempt in job:
-                side = after if split and attempt.start >= split else before
-                side[day_of(attempt.start // QUARTER)].add(attempt)
-                machines[attempt.machine].add(attempt)
-                from_job_totals += attempt.source == job_totals
+    ledger, judge = Ledger(), Judge()
+    files = read_files(paths, zone, ledger)
+    for job in merged_jobs(ledger.by_number()):
+        for attempt in job:
+            judge.add(attempt)
+            side = after if split and attempt.start >= split else before
+            side[day_of(attempt.start // QUARTER)].add(attempt)
+            machines[attempt.machine].add(attempt)
+            from_job_totals += attempt.source == job_totals
     whole = Tally.of(machines.values())
     by_machine = [(name, tally.totals()) for name, tally in sorted(machines.items())]
     return Outcomes(

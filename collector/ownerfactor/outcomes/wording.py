@@ -147,20 +147,18 @@ def _forecasts(found: Forecasts) -> Iterator[str]:
         yield (
             f"In {count(found.judged, 'attempt')}, the forecast gave a mean chance of "
             f"{share(found.chance)} that the machine would stay free for as long as the job "
-            f"needed. It did in {share(found.came_true)}."
+            f"was expected to need. It did in {share(found.came_true)}."
         )
         if found.finished != found.came_true:
             yield f"Counting those that outlasted a suspension, {share(found.finished)} finished."
         if found.judged < _FEW_FORECASTS:
             yield "That is too few to judge the forecast by."
-    elif not (found.no_length or found.other_cause):
+    elif not found.other_cause:
         yield (
             "No forecast could be judged. That needs epochs or a startd_history, from after "
             "`ownerfactor setup submit` was run on the access point."
         )
     for number, remark in (
-        (found.by_stated_length, "Judged by its expected length, as the job has not finished"),
-        (found.no_length, "Left out in the forecast's favour, as the job's length is unknown"),
         (found.other_cause, "Left out, as something other than the owner ended it"),
         (found.suspensions_unseen, "Taken as left alone, with no record of suspensions"),
     ):
