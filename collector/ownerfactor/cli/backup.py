@@ -4,7 +4,7 @@ import argparse
 from pathlib import Path
 
 from ownerfactor.cli.options import add_state_dir, state_dir
-from ownerfactor.files import write_atomically
+from ownerfactor.cli.outputs import add_mode, write_private
 from ownerfactor.history.store import back_up
 
 
@@ -13,9 +13,9 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "-o", "--output", type=Path, required=True, metavar="FILE", help="the file to write"
     )
+    add_mode(parser)
 
 
 def run(args: argparse.Namespace) -> int:
-    # It shows when a person is at their desk, so it is closed to others.
-    write_atomically(args.output, back_up(state_dir(args)), mode=0o600)
+    write_private(args.output, back_up(state_dir(args)), args.mode)
     return 0

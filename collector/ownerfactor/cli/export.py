@@ -9,9 +9,9 @@ from pathlib import Path
 
 from ownerfactor.attributes.assess import assess
 from ownerfactor.cli.options import add_state_dir, checked, state_dir
+from ownerfactor.cli.outputs import add_mode, write_private
 from ownerfactor.condor.classad import plain
 from ownerfactor.errors import OwnerFactorError
-from ownerfactor.files import write_atomically
 from ownerfactor.history.reader import read_history
 from ownerfactor.intervals.writer import write_intervals
 from ownerfactor.report import export, prometheus
@@ -51,10 +51,13 @@ def configure(parser: argparse.ArgumentParser) -> None:
         metavar="FILE",
         help="replace this file in one step, instead of writing to standard output",
     )
+    add_mode(parser)
     add_state_dir(parser)
 
 
 def run(args: argparse.Namespace) -> int:
+    if args.mode and not args.output:
+        raise OwnerFactorError("--mode is for the file that -o names")
     suffix = args.output.suffix.lower() if args.output else ""
     kind = args.format or {".json": "json", ".prom": "prometheus"}.get(suffix, "csv")
     if kind == "prometheus":
@@ -64,7 +67,9 @@ def run(args: argparse.Namespace) -> int:
     else:
         text = _history(args, kind)
     if args.output:
-        write_atomically(args.output, text.encode())
+        # node_exporter has to read the metrics, which hold nobody's hours.
+        usual = 0o644 if kind == "prometheus" else None
+        write_private(args.output, text.encode(), args.mode or usual)
     else:
         sys.stdout.buffer.write(text.encode())
     return 0

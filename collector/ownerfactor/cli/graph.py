@@ -9,8 +9,8 @@ from pathlib import Path
 
 from ownerfactor import words
 from ownerfactor.cli.options import add_state_dir, checked, state_dir
+from ownerfactor.cli.outputs import add_mode, write_private
 from ownerfactor.errors import OwnerFactorError
-from ownerfactor.files import write_atomically
 from ownerfactor.history.reader import read_history
 from ownerfactor.levels import WEEK
 from ownerfactor.report.graphs import GRAPHS
@@ -50,6 +50,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
         action="store_true",
         help="draw nothing, but print an `rrdtool graph` line that uses the live archive",
     )
+    add_mode(parser)
     add_state_dir(parser)
 
 
@@ -76,7 +77,7 @@ def run(args: argparse.Namespace) -> int:
     if args.print_command:
         sys.stdout.buffer.write(os.fsencode(picture.command(history.path, output)) + b"\n")
         return 0
-    write_atomically(output, picture.draw(data))
+    write_private(output, picture.draw(data), args.mode)
     if whole.end <= window.start:
         ended = words.moment(whole.end)
         print(f"The graph is empty: the history ends on {ended}. Try --at.", file=sys.stderr)

@@ -6,8 +6,8 @@ from pathlib import Path
 
 from ownerfactor import settings
 from ownerfactor.cli.options import checked
+from ownerfactor.cli.outputs import write_private
 from ownerfactor.errors import OwnerFactorError
-from ownerfactor.files import write_atomically
 from ownerfactor.mine import desktop
 from ownerfactor.mine.client import ask
 from ownerfactor.sampler.requests import Request
@@ -22,7 +22,6 @@ _ACTIONS = {
     "opt-in": "record again",
 }
 _LENGTH = settings.length("1s", "2y")
-_CLOSED_TO_OTHERS = 0o600
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -93,7 +92,7 @@ def _seconds(action: str, text: str) -> int | None:
 
 
 def _save(verb: str, path: Path) -> None:
-    write_atomically(path, ask(Request(verb)).encode(), _CLOSED_TO_OTHERS)
+    write_private(path, ask(Request(verb)).encode())
 
 
 def _erase(is_sure: bool) -> str:
