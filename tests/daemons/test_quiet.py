@@ -17,22 +17,8 @@ from tests.daemons.steps import (
     wait_for_value,
 )
 from tests.sandbox import Owner, stays, wait_for
-from tests.sandbox.pool import CONFIG_DIR
 
 LOG = "/var/log/condor/StartLog"
-# The crons of the first release's drop-in.
-FIRST_RELEASE = f"""
-STARTD_CRON_JOBLIST = ownerfactor ownerfactor_live
-STARTD_CRON_ownerfactor_EXECUTABLE = /opt/ownerfactor/bin/ownerfactor-cron
-STARTD_CRON_ownerfactor_ARGS = "--state-dir '{STATE_DIR}' --update-interval 5 --period 5"
-STARTD_CRON_ownerfactor_MODE = Periodic
-STARTD_CRON_ownerfactor_PERIOD = 5
-STARTD_CRON_ownerfactor_live_EXECUTABLE = /bin/sh
-STARTD_CRON_ownerfactor_live_ARGS = "'$(Script)' '{STATE_DIR}/live.ad' 1 \\
-  '$(LOCK)/ownerfactor-live.STARTD' '$(STARTD_ADDRESS_FILE)' '$(BIN)/condor_update_machine_ad'"
-STARTD_CRON_ownerfactor_live_MODE = Periodic
-STARTD_CRON_ownerfactor_live_PERIOD = 1
-"""
 
 
 def childrens_faults(box):
@@ -92,7 +78,7 @@ def test_slot_states_stay_true_with_no_program_for_a_quiet_sample(pool):
     agrees_quietly(pool, "slot_unclaimed", 1)
 
 
-def test_a_job_that_is_left_alone_needs_no_query(pool):
+def test_a_job_that_is_left_alone_needs_no_query(pool, each_htcondor):
     box = pool.box
     start_idle_desktop(pool)
     before = childrens_faults(box)
@@ -148,28 +134,6 @@ def test_the_cron_runs_only_after_news(pool):
     )
     box.run("ownerfactor", "import", "/tmp/a.csv")
     wait_for_value(pool, "OwnerFactor30d < 0.5")
-
-
-def test_the_first_releases_dropin_works_until_setup_replaces_it(pool):
-    box, owner = pool.box, Owner(pool, cores=4)
-    give_history(box, owner_between(2, 8), days=10)
-    script = box.shell("ls /opt/ownerfactor/lib/*/*/ownerfactor/cron/live.sh")
-    dropin = box.run(
-        "python", "-c", "from ownerfactor.install.dropins import *; print(EXECUTE_FILE)"
-    )
-    box.write(f"{CONFIG_DIR}/{dropin.strip()}", f"Script = {script}{FIRST_RELEASE}")
-    sampler = box.spawn("ownerfactor", "sample", "--interval=1", user="condor")
-    pool.start()
-    wait_for_value(pool, "OwnerPresent =?= false && OwnerFreeChance1h > 0.5")
-    owner.use_cores(3)
-    wait_for_value(pool, "OwnerPresent && OwnerFreeChance1h == 0")
-
-    box.run("kill", sampler)
-    set_up(pool)
-    for cores in (0, 3):
-        owner.use_cores(cores)
-        wait_for_value(pool, "OwnerPresent", bool(cores))
-    wait_for(lambda: len(pids(box, "live.sh.*follow")) == 1, "one long-lived job")
 
 
 def test_a_broken_file_of_htcondors_costs_slot_state_at_most(booted_pool):

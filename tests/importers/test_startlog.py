@@ -1,4 +1,4 @@
-"""The files in logs/ are real output of HTCondor 23.9.6. Logs made by `log` are synthetic."""
+"""The files in logs/ are real, of 23.9.6 unless named otherwise. `log` makes synthetic ones."""
 
 import gzip
 import os
@@ -64,6 +64,21 @@ def test_a_real_log_gives_visits_downtime_and_slot_states(read, told):
     assert (seconds.slot_busy, seconds.slot_suspended) == ((8 + 6 + 7 + 45) / 2, (12 + 16) / 2)
     assert (seconds.any_suspended, seconds.any_owner) == (12 + 16, 6 + 30 + 10 + 1)
     assert not reading.warnings
+
+
+def test_current_htcondor_gives_a_jobs_cores_back_though_it_logs_no_delete_state(read):
+    seconds = total(read((LOGS / "cleaning-25.14.StartLog").read_text()).slots)
+    # Of four cores, jobs had three for 6 s, and one for twice 1 s.
+    assert (seconds.slots_seen, seconds.slot_busy) == (25, (3 * 6 + 2) / 4)
+    assert seconds.slot_unclaimed == seconds.slots_seen - seconds.slot_busy
+
+
+def test_a_data_slot_takes_no_cores_of_its_own(read):
+    logged = (LOGS / "data-slot-25.14.StartLog").read_text() + f"12/26/26 08:24:45 {CHATTER}\n"
+    seconds = total(read(logged).slots)
+    # Three jobs had all six cores for 11 s. The data slot stayed for the minute after.
+    assert seconds.slot_busy == 11
+    assert seconds.slot_unclaimed == pytest.approx(61, abs=0.5)
 
 
 @pytest.mark.parametrize(

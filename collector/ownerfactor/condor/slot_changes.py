@@ -7,7 +7,10 @@ from ownerfactor.condor.startd import Slot
 
 _EVENT = re.compile(
     r"""(?:\b(?P<slot>\w+)(?:\[[^]\n]*\])?:[ \t]+)?
-        (?:Cpus:[ ](?P<cpus>\d{1,6}(?:\.\d+)?), | Changing[ ][\w ]+:[ ]\S+[ ]->[ ](?P<to>\S+))
+        (?:Cpus:[ ](?P<cpus>\d{1,6}(?:\.\d+)?),
+          | Changing[ ][\w ]+:[ ]\S+[ ]->[ ](?P<to>\S+)
+          | (?P<gone>Slot[ ]\w+[ ]no[ ]longer[ ]needed))
+      | _\d+:[ ]Request[ ]accepted  # A data slot hands its cores on to a job.
       | reconfig""",
     re.VERBOSE,
 )
@@ -15,9 +18,12 @@ _EVENT = re.compile(
 _USUAL_STEPS = {
     ("Owner", "Idle"): ("Claimed", "Unclaimed", "Delete"),
     ("Unclaimed", "Idle"): ("Claimed", "Delete"),
-    ("Claimed", "Idle"): ("Busy", "Preempting/Vacating"),
-    ("Claimed", "Busy"): ("Idle", "Preempting/Vacating"),  # The release may overtake the exit.
+    ("Claimed", "Idle"): ("Busy", "Preempting/Vacating", "Preempting/Killing"),
+    # The release of the claim may overtake the job's exit.
+    ("Claimed", "Busy"): ("Idle", "Cleaning", "Preempting/Vacating"),
+    ("Claimed", "Cleaning"): ("Idle", "Preempting/Vacating"),
     ("Preempting", "Vacating"): ("Owner/Idle",),
+    ("Preempting", "Killing"): ("Owner/Idle",),
 }
 
 
@@ -32,11 +38,11 @@ def slots_after(before: Iterable[Slot], logged: str) -> list[Slot] | None:
         if event["cpus"] and not slot and float(event["cpus"]) <= parent.cpus:
             slots[name] = Slot("Dynamic", "Owner", "Idle", float(event["cpus"]), name=name)
             slots[parent.name] = parent._replace(cpus=parent.cpus - slots[name].cpus)
+        elif slot and event["gone"]:
+            slots[parent.name] = parent._replace(cpus=parent.cpus + slots.pop(name).cpus)
         elif not slot or event["to"] not in _USUAL_STEPS.get((slot.state, slot.activity), ()):
             return None
-        elif event["to"] == "Delete":
-            slots[parent.name] = parent._replace(cpus=parent.cpus + slots.pop(name).cpus)
-        elif event["to"] in ("Busy", "Idle"):
+        elif event["to"] in ("Busy", "Cleaning", "Idle"):
             slots[name] = slot._replace(activity=event["to"])
         else:
             state, _, activity = event["to"].partition("/")

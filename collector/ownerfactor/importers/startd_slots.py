@@ -60,13 +60,21 @@ class Slots:
         slot = self._slots.get(name) or self._meet(name, *_both(what, old, "Claimed", "Idle"))
         state, activity = _both(what, new, slot.state, slot.activity)
         if state == "Delete":
-            self._put(name, None)
-            self._hand_out(name, -slot.cpus)
+            self.delete(name)
             return
         is_held = state in ("Claimed", "Preempting") and activity not in ("Busy", "Idle")
         self._put(
             name, _Slot(state, activity, slot.is_dynamic, slot.cpus, slot.yielding and is_held)
         )
+
+    def delete(self, name: str) -> None:
+        if slot := self._slots.get(name):
+            self._put(name, None)
+            self._hand_out(name, -slot.cpus)
+
+    def holds_only_files(self, name: str) -> bool:
+        """A data slot, such as data1_3, keeps jobs' common files and hands its cores to a job."""
+        return name.startswith("data") and _parent(name) not in (None, *self._slots)
 
     def suspend(self, name: str) -> None:
         slot = self._slots.get(name) or self._meet(name, "Claimed", "Busy")

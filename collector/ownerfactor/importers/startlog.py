@@ -26,6 +26,7 @@ _EVENT = re.compile(
             Changing[ ](?P<what>state[ ]and[ ]activity|state|activity):
                 [ ](?P<old>[\w/]+)[ ]->[ ](?P<new>[\w/]+)(?P<change>\s)
           | State[ ]change:[ ](?P<suspend>(?i:suspend[ ]is[ ]true))
+          | (?P<gone>Slot[ ]\w+[ ]no[ ]longer[ ]needed)
           | (?<=\s)Cpus:[ ](?P<cpus>\d{1,6}(?:\.\d+)?),
         )
       | (?P<banner>\*\*(?:[ ]|\*{3}))
@@ -105,6 +106,8 @@ def _follow(file: File, startd: Startd, now: int, zone: tzinfo | None) -> str:
 
 def _apply(event: re.Match[str], startd: Startd) -> None:
     slots, name = startd.slots, event["slot"] or ""
+    if slots.holds_only_files(name):
+        return
     slots.record(startd.now)
     match event.lastgroup:
         case "change":
@@ -114,6 +117,8 @@ def _apply(event: re.Match[str], startd: Startd) -> None:
         case "suspend":
             slots.suspend(name)
             startd.see_suspension()
+        case "gone":
+            slots.delete(name)
         case "cpus" if name:
             slots.allocate(name, float(event["cpus"]))
         case "knobs":
