@@ -128,9 +128,17 @@ def test_a_small_import_needs_little_address_space_and_may_come_from_a_pipe(tmp_
     ],
 )
 def test_a_logs_path_names_its_machine(pattern):
-    names = ("pc1", "lab-2.example.org", "10.0.0.7")
+    names = ("pc1", "lab-2.example.org", "10.0.0.7", "pc1-old", "pc1-db", "db-1", "out-1")
     paths = {Path(path.format(name)): name for name in names for path in pattern.split()}
     assert machine_names(list(paths)) == paths
+
+
+def test_replay_keeps_apart_machines_whose_names_hold_a_logs_words(save, capsys):
+    names = ("pc17", "pc17-old", "lab1", "lab1-db", "lab1-log", "db-1", "out-1", "db", "condor")
+    visits = [log(day * 1440 + 540, COMES, day * 1440 + 1020, LEAVES) for day in range(20)]
+    files = [save(f"logs/{name}/StartLog", log(0, START) + "".join(visits)) for name in names]
+    assert main(["replay", *map(str, files), "--timezone=UTC", "--json"]) == 0
+    assert json.loads(capsys.readouterr().out)["machines"] == len(names)
 
 
 @needs_last

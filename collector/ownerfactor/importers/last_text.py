@@ -19,8 +19,12 @@ _ENTRY = re.compile(
     re.VERBOSE,
 )
 _BRIEF_ENTRY = re.compile(rf"\s{_DAY}\d\d:\d\d\s+(- (\d\d:\d\d|down|crash|still)|still|gone)")
-_FOOTER = re.compile(r"^\S+ (begins \S|has no entries)", re.MULTILINE)
-_CUT_ENTRY = re.compile(rf"{_TIME}\s+(-|still|gone)")
+# "wtmp begins TIME", in any language. Unlike an entry, it has no columns and names no terminal.
+_FOOTER = re.compile(
+    rf"\s*\S+(?: begins \S|(?:\s[^\s\d]+){{1,4}}\s?{_TIME}(?!\s+(?:-|still|gone))\D*$)"
+)
+_CLOCK_SET = re.compile(rf"\s*date\s+(?:(?P<old>old time|\|)|new time|[{{}}]).*?(?P<time>{_TIME})")
+_CUT_ENTRY = re.compile(rf"{_TIME}\s+(-|still|gone)|\ssystem\s+boot\s|\s\((\d+\+)?\d\d:\d\d\)")
 _COLOUR = re.compile(r"\x1b\[[\d;]*[mK]")
 _HAS_A_CLOCK = re.compile(r"\d\d:\d\d")
 
@@ -29,11 +33,26 @@ _BOOTS = {"reboot", "soft-reboot", "s-reboot"}
 _NOT_A_PERSON = re.compile(
     r"runlevel|date|LOGIN|\(unknown\)?|gdm(-gre.*)?|Debian-g(dm)?|lightdm|sddm|_?greet(er|d)"
 )
-_SCREEN = re.compile(r"(tty\d+|:\d+(\.\d+)?|seat\d+|console)\b|\S+ :\d")
-_NO_HOST = re.compile(r"(pts/|tty)\S+( 0\.0\.0\.0| tmux\(.*| :pts.*)?")
 
-# A session with neither a terminal nor a host is "unplaced": a desktop, or a script's `su`.
-Kind = Literal["boot", "shutdown", "screen", "terminal", "remote", "unplaced"]
+Kind = Literal[
+    "boot",
+    "shutdown",
+    "up",  # The machine has finished starting.
+    "clock",  # It was set from `start` to `end`.
+    "desktop",
+    "console",  # A login at the machine, which may be a desktop's too.
+    "window",  # A terminal window. It lies within a desktop login, which may not be on record.
+    "terminal",  # Any other: a remote login, `su`, tmux.
+    "unplaced",  # Neither a terminal nor a host: a desktop, or a script's `su`.
+]
+# By the columns for the terminal and the host. The first that matches holds.
+LOGINS: dict[Kind, str] = {
+    "unplaced": r"(\?|0\.0\.0\.0)?$",
+    "window": r"pts/\S+ (:\d|wayland-)",
+    "desktop": r":\d|seat\d|(?!pts/)\S+ (:\d|tty\d|wayland-)",
+    "console": r"(tty|vc/)\d|console",
+    "terminal": "",
+}
 
 
 class Entry(NamedTuple):
@@ -46,32 +65,41 @@ class Entry(NamedTuple):
 
 
 def looks_like_it(text: str) -> bool:
-    lines = text.splitlines()
-    return any(map(_ENTRY.match, lines)) or bool(_BRIEF_ENTRY.search(text) or _FOOTER.search(text))
+    if any(map(_ENTRY.match, text.splitlines())) or _BRIEF_ENTRY.search(text):
+        return True
+    return bool(re.search(r"^\S+ (begins \S|has no entries)|^reboot\s+system\s+boot", text, re.M))
 
 
 def parse(lines: Iterable[str], path: Path, zone: tzinfo | None) -> list[Entry]:
     """A login that cannot be read stops it, since its time would pass for free."""
     entries: list[Entry] = []
+    clock: dict[bool, int] = {}  # Setting it takes two lines: the old time, and the new.
     for number, written in enumerate(lines, 1):
         line = _COLOUR.sub("", written)
         try:
-            if line.lstrip().startswith("#") or _FOOTER.match(line):
+            if line.lstrip().startswith("#"):
                 continue
-            if not (found := _ENTRY.match(line)):
-                if _BRIEF_ENTRY.search(line):
-                    raise ValueError("its times have no year; run `last -F`")
-                if (_HAS_A_CLOCK if entries else _CUT_ENTRY).search(line):
-                    raise ValueError("this is not a whole line of `last -F`")
-            elif not _NOT_A_PERSON.fullmatch(found["user"]):
-                entries.append(_entry(found, zone))
+            if setting := _CLOCK_SET.match(line):
+                clock[bool(setting["old"])] = _time(setting["time"], zone)
+                if len(clock) == 2:
+                    entries.append(Entry("clock", clock.pop(True), clock.pop(False), ""))
+            elif found := _ENTRY.match(line):
+                if kind := _kind(found):
+                    entries.append(_entry(kind, found, zone))
+            elif _FOOTER.match(line):
+                if line.startswith("btmp"):
+                    raise ValueError("these are failed logins, from `lastb`; run `last -F`")
+            elif _BRIEF_ENTRY.search(line):
+                raise ValueError("its times have no year; run `last -F`")
+            elif (_HAS_A_CLOCK if entries else _CUT_ENTRY).search(line):
+                raise ValueError("this is not a whole line of `LC_ALL=C last -F`")
         except ValueError as problem:
             raise OwnerFactorError(f"{path}, line {number}: {problem}") from None
     return entries
 
 
-def _entry(found: re.Match[str], zone: tzinfo | None) -> Entry:
-    kind, start = _kind(found), _time(found["start"], zone)
+def _entry(kind: Kind, found: re.Match[str], zone: tzinfo | None) -> Entry:
+    start = _time(found["start"], zone)
     days, hours, minutes = (int(found[part] or 0) for part in ("days", "hours", "minutes"))
     about = start + days * DAY + hours * HOUR + minutes * MINUTE
     if found["end"] == "down":
@@ -83,17 +111,17 @@ def _entry(found: re.Match[str], zone: tzinfo | None) -> Entry:
     return Entry(kind, start, min(ends, key=lambda end: abs(end - about)), "")
 
 
-def _kind(found: re.Match[str]) -> Kind:
-    where = " ".join(f"{found['where']} {found['host']}".split())
-    if found["user"] in _BOOTS:
+def _kind(found: re.Match[str]) -> Kind | None:
+    user, where = found["user"], " ".join(f"{found['where']} {found['host']}".split())
+    if user in _BOOTS:
         return "boot"
-    if found["user"] == "shutdown":
+    if user == "shutdown":
         return "shutdown"
-    if where in ("", "?", "0.0.0.0"):
-        return "unplaced"
-    return (
-        "screen" if _SCREEN.match(where) else "terminal" if _NO_HOST.fullmatch(where) else "remote"
-    )
+    if user == "runlevel" and re.match(r"\(to lvl [2-5]", where):
+        return "up"
+    if _NOT_A_PERSON.fullmatch(user):
+        return None
+    return next(kind for kind, pattern in LOGINS.items() if re.match(pattern, where))
 
 
 def _time(text: str, zone: tzinfo | None, fold: int = 0) -> int:

@@ -1,15 +1,14 @@
 """Presence from logins and boots: the text of `last -F`, wtmp files and wtmpdb databases."""
 
+import math
 import time
-from bisect import bisect
-from collections import defaultdict
 from collections.abc import Iterator
 from datetime import tzinfo
-from operator import attrgetter
 
 import psutil
 
 from ownerfactor.importers import last_text, wtmp
+from ownerfactor.importers.boots import Run, clock_steps, cut_into_runs
 from ownerfactor.importers.format import File, Reading, datable
 from ownerfactor.importers.last_text import Entry
 from ownerfactor.importers.spans import layer, stacked
@@ -18,10 +17,20 @@ from ownerfactor.levels import DAY, FREE, HOUR, MINUTE, OFF, OWNER, UNKNOWN, Spa
 NAME = "logins"
 
 _LONGEST_LOGIN = DAY
+_AT_THE_MACHINE = ("desktop", "console")
 _NO_LOCAL_LOGIN = (
     "there is no login at the machine itself, as happens when its desktop records none, "
     "so the logins give no free time"
 )
+_UNRECORDED_DESKTOP = (
+    "a terminal window lies outside every login, so a desktop there records no logins; "
+    "only boots under which a desktop login is on record give free time"
+)
+_MISDATED = (
+    "a boot seems to have been logged before the clock was set; "
+    "the time until the machine is next seen is unknown"
+)
+_LONG_LOGIN = "the time of a login of over 24 hours is unknown"
 
 
 def recognises(file: File) -> bool:
@@ -30,15 +39,12 @@ def recognises(file: File) -> bool:
 
 def read(machine: str, files: list[File], zone: tzinfo | None) -> Iterator[Reading]:
     spans: list[Span] = []
+    warnings: list[str] = []
     any_local = False
     for entries in _records(files, zone):
-        local = _has_local_login(entries)
-        any_local |= local
-        found = _spans(entries, live=files[0].live)
-        spans += (span for span in found if local or span.levels != FREE)
-    warnings = [] if any_local else [_NO_LOCAL_LOGIN]
-    if any(span.levels == UNKNOWN and span.seconds > _LONGEST_LOGIN for span in spans):
-        warnings.append("the time of a login of over 24 hours is unknown")
+        any_local |= any(entry.kind in _AT_THE_MACHINE for entry in entries)
+        spans += _spans(entries, files[0].live, warnings)
+    warnings = list(dict.fromkeys(warnings)) if any_local else [_NO_LOCAL_LOGIN]
     presence = stacked(
         *(
             layer((span[:2] for span in spans if span.levels == state), state)
@@ -64,55 +70,64 @@ def _records(files: list[File], zone: tzinfo | None) -> Iterator[list[Entry]]:
             yield last_text.parse(file.lines(), file.path, zone)
 
 
-def _has_local_login(entries: list[Entry]) -> bool:
-    """A terminal that was opened during a remote login, as by `su`, is remote too."""
-    remote = [(e.start, e.end or e.start + DAY) for e in entries if e.kind == "remote"]
-    return any(entry.kind == "screen" for entry in entries) or any(
-        entry.kind == "terminal" and not any(start <= entry.start < end for start, end in remote)
-        for entry in entries
-    )
+def _spans(entries: list[Entry], live: bool, warnings: list[str]) -> Iterator[Span]:
+    """They overlap, and the caller settles that."""
+    runs, misdated = cut_into_runs(entries)
+    # Before the first boot, a window's login may be older than the record.
+    has_unrecorded_desktop = any(_has_stray_window(run) for run in runs if run.began_with)
+    proof = ("desktop",) if has_unrecorded_desktop else _AT_THE_MACHINE
+    records_logins = not has_unrecorded_desktop and any(entry.kind in proof for entry in entries)
+    warnings += [_MISDATED] * bool(misdated) + [_UNRECORDED_DESKTOP] * has_unrecorded_desktop
+
+    yield from (Span(*step, UNKNOWN) for step in clock_steps(entries))
+    for run in runs:
+        if (run.began_with, run.ended_with, run.logins) == ("shutdown", "boot", []):
+            yield Span(run.start, int(run.end), OFF)
+            continue
+        last_seen = _last_seen(run, live)
+        local = [login.start for login in run.logins if login.kind in proof]
+        # With no boot on record, someone may have been logged in from before the first login.
+        began = run.start if run.began_with == "boot" else min(local, default=last_seen)
+        if (records_logins or local) and not (run.hides_a_crash or _has_stray_window(run)):
+            yield Span(began, last_seen, FREE)
+        for login in run.logins:
+            for span in _login_spans(login, run, last_seen, runs):
+                warnings += [_LONG_LOGIN] * (span.seconds > _LONGEST_LOGIN)
+                yield span
 
 
-def _spans(entries: list[Entry], live: bool) -> Iterator[Span]:
-    """They overlap. Entries from before the first boot in the record are a run of their own."""
-    boots = sorted({entry.start for entry in entries if entry.kind == "boot"})
-    runs: dict[int, list[Entry]] = defaultdict(list)
-    for entry in sorted(entries, key=attrgetter("start")):
-        # A shutdown in the very second of a boot belongs to the run before.
-        runs[bisect(boots, entry.start - (entry.kind == "shutdown"))].append(entry)
-    for number, run in runs.items():
-        next_boot = boots[number] if number < len(boots) else None
-        goes_on = live and not next_boot and run[-1].start > psutil.boot_time() - HOUR
-        yield from _run(run, next_boot, int(time.time()) if goes_on else 0)
+def _has_stray_window(run: Run) -> bool:
+    """Whether a terminal window was opened while the record has nobody at the machine."""
+    covered_until = -math.inf
+    # The first window may be logged a moment before its login.
+    for login in sorted(run.logins, key=lambda e: e.start + MINUTE * (e.kind == "window")):
+        if login.kind == "window" and login.start > covered_until + MINUTE:
+            return True
+        if login.kind not in ("window", "terminal"):
+            covered_until = max(covered_until, login.end or math.inf)
+    return False
 
 
-def _run(entries: list[Entry], next_boot: int | None, now: int) -> Iterator[Span]:
-    """From one boot to the next. `now` is 0 unless the machine is known to be still up."""
-    logins = [entry for entry in entries if entry.kind not in ("boot", "shutdown")]
+def _last_seen(run: Run, live: bool) -> int:
+    """The last time at which the machine is known to have been up."""
+    if run.ended_with == "shutdown":
+        return int(run.end)
+    began = max([run.start, *(login.start for login in run.logins)])
+    if live and not run.ended_with and began > psutil.boot_time() - HOUR:
+        return int(time.time())
+    return max([began, *(login.end for login in run.logins if login.end and login.end <= run.end)])
 
-    def in_time(end: int | None) -> int | None:
-        # Some versions of `last` give what a crash cut short the end of a later run.
-        return end if end and (not next_boot or end <= next_boot) else None
 
-    shutdowns = (
-        [entry.start for entry in entries if entry.kind == "shutdown"]
-        + [end for entry in entries if entry.kind == "boot" and (end := in_time(entry.end))]
-        + [end for login in logins if login.how == "down" and (end := in_time(login.end))]
-    )
-    last_seen = max([now, entries[0].start, *(in_time(e.end) or e.start for e in logins)])
-    if shutdowns and shutdowns[0] >= last_seen - MINUTE:
-        last_seen = shutdown = shutdowns[0]
-        yield Span(shutdown, next_boot or shutdown, OFF)
-    else:
-        shutdown = 0
-    # With no boot on record, someone may have been logged in from before the record began.
-    if first := next((e for e in entries if e.kind in ("boot", "screen", "terminal")), None):
-        yield Span(first.start, last_seen, FREE)
-    for login in logins:
-        end = shutdown or login.end if login.how == "down" else in_time(login.end)
-        if login.how == "still" and not next_boot:
-            end = last_seen
-        elif login.how == "crash" and shutdown:  # wtmpdb says so of all that a shutdown ends.
-            end = shutdown
-        is_a_visit = login.kind != "unplaced" and end and end - login.start <= _LONGEST_LOGIN
-        yield Span(login.start, end or last_seen, OWNER if is_a_visit else UNKNOWN)
+def _login_spans(login: Entry, run: Run, last_seen: int, runs: list[Run]) -> Iterator[Span]:
+    end = login.end
+    # wtmpdb says "crash" of all that a shutdown ends, and "down" is only to the minute.
+    if run.ended_with == "shutdown" and login.how in ("down", "crash"):
+        end = last_seen if not end or end < last_seen + MINUTE else end
+    elif login.how == "still" and not run.ended_with:
+        end = last_seen
+    if end and login.kind != "unplaced" and 0 <= end - login.start <= _LONGEST_LOGIN:
+        yield Span(login.start, end, OWNER)
+        return
+    yield Span(login.start, end if end and login.start <= end <= run.end else last_seen, UNKNOWN)
+    if end and end > run.end:  # Its start was misdated, so it belongs to the run in which it ends.
+        yield Span(next(later.start for later in runs if end <= later.end), end, UNKNOWN)

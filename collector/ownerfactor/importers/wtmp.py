@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from datetime import timezone
 from pathlib import Path
+from statistics import median
 from tempfile import TemporaryDirectory
 
 from ownerfactor.errors import OwnerFactorError, ProgramError
@@ -35,10 +36,12 @@ def read_wtmp(files: Sequence[File]) -> list[Entry]:
         if all(len(content) % size for size in _RECORD_BYTES):
             raise OwnerFactorError(f"{path} is a damaged wtmp file: it ends within a record")
 
-    def begins(content: bytes) -> int:
-        return min((entry.start for entry in _from_wtmp(content, contents[content])), default=0)
+    def usual_time(content: bytes) -> float:
+        """Not its earliest, which a clock that was not yet set may have given."""
+        entries = _from_wtmp(content, contents[content])
+        return median([entry.start for entry in entries if entry.kind != "boot"] or [0])
 
-    in_order = sorted(contents, key=begins) if len(contents) > 1 else contents
+    in_order = sorted(contents, key=usual_time) if len(contents) > 1 else contents
     return _from_wtmp(b"".join(in_order), files[0].path)
 
 
