@@ -9,7 +9,9 @@ from zoneinfo import ZoneInfo
 
 import pytest
 
+from ownerfactor.cli import main
 from ownerfactor.errors import OwnerFactorError
+from ownerfactor.history.reader import read_history
 from ownerfactor.importers import read_files
 from ownerfactor.levels import DAY, HOUR, MINUTE, total
 
@@ -179,6 +181,52 @@ def test_a_log_with_no_year_runs_over_new_year(save, told):
     os.utime(path, (since + 2 * HOUR,) * 2)
     (reading,) = read_files([path], timezone.utc)
     assert told(reading, since, MINUTE) == [(0, 50, "free"), (50, 70, "owner")]
+
+
+@pytest.mark.parametrize(
+    ("first", "copied", "year"),
+    [
+        ("2024-06-09", "2024-06-15", None),
+        ("2024-06-09", "2024-11-01", 2024),
+        ("2024-06-09", "2025-06-10", 2024),
+        ("2024-06-09", "2025-06-07", 2024),
+        ("2024-02-27", "2025-05-01", 2024),
+        ("2024-12-29", "2025-12-31", 2025),
+    ],
+)
+@pytest.mark.parametrize("rotated", [False, True])
+def test_a_copied_log_with_no_year_stays_in_one_piece(
+    save, capsys, tmp_path, first, copied, year, rotated
+):
+    since, date = (
+        int(datetime.fromisoformat(f"{d}T00:00+00:00").timestamp()) for d in (first, copied)
+    )
+    events = [
+        0,
+        START,
+        *(e for d in range(6) for e in (d * 1440 + 540, COMES, d * 1440 + 1020, LEAVES)),
+    ]
+    lines = log(*events, since=since, form="%m/%d %X").splitlines(True)
+    parts = {"StartLog.old": lines[:9], "StartLog": lines[9:]} if rotated else {"StartLog": lines}
+    for name, part in parts.items():
+        os.utime(path := save(name, "".join(part)), (date, date))
+    assert main(["import", str(path), "--timezone=UTC", f"--state-dir={tmp_path / 's'}"]) == 0
+    said = capsys.readouterr()
+    assert "3.7 days free, 2 days owner" in said.out
+    assert f"taken to end in {year}" in said.err if year else not said.err
+    with read_history(tmp_path / "s") as history:
+        assert history.end == since + 5 * DAY + 17 * HOUR
+
+
+@pytest.mark.parametrize("form", ["%m/%d/%y %X", "%m/%d %X"])
+@pytest.mark.parametrize("before", [(), (-600, START, -590, EXIT)])
+def test_a_startd_that_began_before_the_clock_was_set_saw_no_weeks(save, form, before):
+    events = *before, -40 * 1440, START, 0, CHATTER, 60, COMES, 120, LEAVES, 180, EXIT
+    os.utime(path := save("StartLog", log(*events, form=form)), (T + 3 * HOUR,) * 2)
+    (reading,) = read_files([path], timezone.utc)
+    seen = total(span for span in reading.presence if span.start >= T - 60 * DAY)
+    assert (seen.owner, seen.off, reading.presence[-1].end) == (HOUR, 0, T + 3 * HOUR)
+    assert 2 * HOUR <= seen.free <= 2 * HOUR + 10 * MINUTE
 
 
 def test_a_boot_with_the_clock_in_1970_moves_nothing(read, told):

@@ -12,15 +12,14 @@ STAMP = re.compile(
         )(?:\.\d+)?(?:[ ]?(?P<offset>Z|[+-]\d\d:?\d\d))?(?=\s)""",
     re.VERBOSE,
 )
-# How far a clock may be set back before a stamp with no year is taken for next year's.
-YEAR_SLACK = 30 * DAY
+HALF_A_YEAR = 183 * DAY
 
 
 def unix_time(stamp: re.Match[str], zone: tzinfo | None, before: int) -> int:
     """Raises ValueError for a date that does not exist.
 
-    `before` is the time of the line before. It settles a missing year, and the hour that comes
-    twice when the clocks go back.
+    `before` is the time of the line before. A missing year is the one nearest to it, and it
+    settles the hour that comes twice when the clocks go back.
     """
     if stamp["unix"]:
         return int(stamp["unix"])
@@ -34,10 +33,14 @@ def unix_time(stamp: re.Match[str], zone: tzinfo | None, before: int) -> int:
     return first
 
 
+def lacks_year(stamp: re.Match[str]) -> bool:
+    return bool(stamp["month"]) and not stamp["year"]
+
+
 def _year(stamp: re.Match[str], before: int) -> int:
     if stamp["year"]:
         year = int(stamp["year"])
         return year if year > 99 else year + (2000 if year < 69 else 1900)
-    earliest = datetime.fromtimestamp(before - YEAR_SLACK, timezone.utc)
+    earliest = datetime.fromtimestamp(before - HALF_A_YEAR, timezone.utc)
     is_next_year = (int(stamp["month"]), int(stamp["day"])) < (earliest.month, earliest.day)
     return earliest.year + is_next_year

@@ -10,6 +10,8 @@ from ownerfactor.levels import DAY, DOZING, FREE, MINUTE, OFF, OWNER, UNKNOWN, S
 # After a longer sleep, condor_master sees the clock jump and restarts the startd at once.
 _MAX_TIME_SKIP = 20 * MINUTE
 _AT_ONCE = 30
+# A longer silence is more likely a clock being set, or a missing file, than a quiet startd.
+_LONGEST_SILENCE = 14 * DAY
 _SOON = 2 * MINUTE
 _NO_POLICY = (
     "the StartLog never shows the owner, as happens with no owner policy, so it gives no free time"
@@ -59,6 +61,8 @@ class Startd:
         if now - self.now > MINUTE and self.now - self._hibernated <= _SOON:
             self._dozing.append((self.now, now))
             self._hibernated = 0
+        if now - self.now > _LONGEST_SILENCE and self._running:
+            self._doubted.append((self.now, now))
         if now - self.now > _MAX_TIME_SKIP:
             self._silence = self.now, now
         self.now = now

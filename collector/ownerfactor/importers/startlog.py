@@ -5,10 +5,11 @@ import time
 from collections.abc import Iterator
 from contextlib import suppress
 from datetime import datetime, tzinfo
+from itertools import groupby, pairwise
 
 from ownerfactor.errors import OwnerFactorError
 from ownerfactor.importers.format import File, Reading, datable
-from ownerfactor.importers.log_times import STAMP, YEAR_SLACK, unix_time
+from ownerfactor.importers.log_times import HALF_A_YEAR, STAMP, lacks_year, unix_time
 from ownerfactor.importers.startd import Startd
 from ownerfactor.levels import DAY, HOUR, MINUTE
 
@@ -16,6 +17,11 @@ NAME = "StartLog"
 
 _ONLY_A_STARTD_WRITES = re.compile(
     r"\(CONDOR_STARTD\) STARTING UP|Changing (state|activity).*->|STARTD_CRON job|file .*StartLog"
+)
+_ZONE_SLACK = 2 * DAY  # A file's date may be this far from its last line's, with nothing wrong.
+_COPIED = (
+    "the StartLog has no years, and its file's date is not that of its last line, so it is taken "
+    "to end in {}; if that is wrong, date the file with `touch -d`"
 )
 _ROTATING = "Saving log file to"
 _TOUCHED = re.compile(r"\*\* Log last touched (\d+/\d+ [\d:]+)")
@@ -48,7 +54,7 @@ def recognises(file: File) -> bool:
 
 
 def read(machine: str, files: list[File], zone: tzinfo | None) -> Iterator[Reading]:
-    begins = {file: _first_time(file, zone) for file in files}
+    begins, doubts = _beginnings(files, zone)
     # Files that begin in the same second were rotated in the order of their names, StartLog last.
     files = sorted(files, key=lambda file: (begins[file], f"{file.path.name}~"))
     startd, last_line = Startd(begins[files[0]]), ""
@@ -64,14 +70,51 @@ def read(machine: str, files: list[File], zone: tzinfo | None) -> Iterator[Readi
     if file.live:
         startd.touch(int(file.path.stat().st_mtime))
     presence, slots = (datable(spans, file) for spans in startd.finish())
-    yield Reading(NAME, machine, [file.path for file in files], presence, slots, startd.warnings)
+    paths = [file.path for file in files]
+    yield Reading(NAME, machine, paths, presence, slots, doubts + startd.warnings)
 
 
-def _first_time(file: File, zone: tzinfo | None) -> int:
-    """With no year, the log is taken to have begun in the year before it was last written."""
-    written = file.path.stat().st_mtime if file.path.is_file() else time.time()
-    stamp = next(filter(None, map(STAMP.match, file.head_text.splitlines())))
-    return _time(file, stamp, zone, int(written) - 363 * DAY + YEAR_SLACK)
+def _beginnings(files: list[File], zone: tzinfo | None) -> tuple[dict[File, int], list[str]]:
+    """When each file begins, and a warning if the year is in doubt."""
+    written = {f: int(f.path.stat().st_mtime if f.path.is_file() else time.time()) for f in files}
+    spans = {file: _span(file, zone, written[file]) for file in files}
+    copied = [
+        file
+        for file in files
+        if lacks_year(_first_stamp(file)) and written[file] - spans[file][1] > _ZONE_SLACK
+    ]
+    # A copy's date may lie among those of its log, which would then be split over two years.
+    for (_, end), (begin, _) in pairwise(sorted(spans.values())):
+        if copied and begin - end > HALF_A_YEAR:
+            later = [file for file in files if spans[file][0] >= begin]
+            spans |= {file: _span(file, zone, spans[file][1] - HALF_A_YEAR) for file in later}
+    newest = max(files, key=spans.__getitem__)
+    doubt = _COPIED.format(datetime.fromtimestamp(spans[newest][1], zone).year)
+    is_doubtful = written[newest] - spans[newest][1] > _ZONE_SLACK and copied and not newest.live
+    return {file: spans[file][0] for file in files}, [doubt] if is_doubtful else []
+
+
+def _span(file: File, zone: tzinfo | None, written: int) -> tuple[int, int]:
+    """The first and last time of a log with no years, which ends as late as `written` allows.
+
+    A log that has its years is not read through, and both are its first time.
+    """
+    if not lacks_year(first := _first_stamp(file)):
+        return (_time(file, first, zone, 0),) * 2
+    stamps = filter(None, map(STAMP.match, file.lines()))
+    hours = [next(alike) for _, alike in groupby(stamps, lambda stamp: stamp[0][:8])]
+    for years in range(8):  # Only a leap year has a 29 February.
+        with suppress(ValueError):
+            begin = end = unix_time(first, zone, written - years * 365 * DAY + HALF_A_YEAR - DAY)
+            for stamp in hours:
+                end = unix_time(stamp, zone, end)
+            if end <= min(written + _ZONE_SLACK, time.time() + DAY):
+                return begin, end
+    raise OwnerFactorError(f"{file.path}: its dates fit no year; the month must come first")
+
+
+def _first_stamp(file: File) -> re.Match[str]:
+    return next(filter(None, map(STAMP.match, file.head_text.splitlines())))
 
 
 def _follow(file: File, startd: Startd, now: int, zone: tzinfo | None) -> str:
