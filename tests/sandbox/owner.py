@@ -21,6 +21,8 @@ class Owner:
         box.run("mount", "--bind", "/tmp/stat", "/proc/stat")
         box.run("mount", "--bind", "/tmp/loadavg", "/proc/loadavg")
         pool.configure(f"NUM_CPUS = {cores}\nCONSOLE_DEVICES = {KEYBOARD.removeprefix('/dev/')}")
+        # Current HTCondor shows its console devices to no slot unless a policy asks for them.
+        pool.configure(f"SLOTS_CONNECTED_TO_CONSOLE = {cores}")
 
     def use_cores(self, load):
         """On top of this load, nothing shows: not even HTCondor's own."""
