@@ -1,5 +1,5 @@
 # Alert rules for Prometheus. docs/monitoring.md says how to write the metrics.
-# A desktop that is switched off is no fault, and nor is an owner's pause or opt-out.
+# A desktop that is switched off is no fault.
 groups:
   - name: ownerfactor-pool
     rules:
@@ -31,7 +31,7 @@ groups:
       - alert: OwnerFactorOwnerUnseen
         expr: >-
           ownerfactor_owner_visible == 0
-          unless ignoring (status) ownerfactor_status{status=~"stale|paused|opted out"} == 1
+          unless ignoring (status) ownerfactor_status{status="stale"} == 1
         for: 30m
         labels: {severity: warning}
         annotations:

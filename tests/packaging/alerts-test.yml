@@ -27,7 +27,7 @@ tests:
             exp_annotations:
               summary: "Machines of a need attention (blind: 3). `ownerfactor pool` names them."
 
-  - name: each fault of a machine gives one alert, and an opt-out none
+  - name: each fault of a machine gives one alert
     input_series:
       - {series: 'ownerfactor_status{instance="stopped",status="stale"}', values: 1x60}
       - {series: 'ownerfactor_owner_visible{instance="stopped"}', values: 0x60}
@@ -37,8 +37,6 @@ tests:
       - {series: 'ownerfactor_owner_visible{instance="blind"}', values: 0x60}
       - {series: 'ownerfactor_status{instance="damaged",status="error"}', values: 1x60}
       - {series: 'ownerfactor_owner_visible{instance="damaged"}', values: 1x60}
-      - {series: 'ownerfactor_status{instance="out",status="opted out"}', values: 1x60}
-      - {series: 'ownerfactor_owner_visible{instance="out"}', values: 0x60}
     alert_rule_test:
       - eval_time: 1h
         alertname: OwnerFactorSamplerStopped

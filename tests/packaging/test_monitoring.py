@@ -15,6 +15,15 @@ RULES = (CHECKOUT / "packaging/prometheus/alerts.yml").read_text()
 MANUAL = (CHECKOUT / "docs/monitoring.md").read_text()
 FOLDER = "/var/lib/prometheus/node-exporter"
 ADDRESS = "127.0.0.1:9100"
+# It stands in for a desktop in which no helper runs.
+DISPLAY = """
+import os, signal, socket
+os.makedirs("/tmp/.X11-unix", exist_ok=True)
+display = socket.socket(socket.AF_UNIX)
+display.bind("/tmp/.X11-unix/X0")
+display.listen()
+signal.pause()
+"""
 
 
 @pytest.fixture
@@ -36,8 +45,9 @@ def test_each_rule_fires_when_it_should_and_only_then(box):
 def test_node_exporter_serves_what_the_manuals_cron_lines_write(box):
     pool = Pool(box)
     pool.start()
+    box.spawn("python3", "-c", DISPLAY, user="alice")
     box.run("ownerfactor", "setup", "execute", "--interval=1")
-    wait_for(lambda: pool.value("OwnerPresent") is not None, "the sampler's values")
+    wait_for(lambda: pool.value("OwnerVisible") is False, "the sampler to miss a helper")
     for command in re.findall(r"^\*/5 \* \* \* \* root (.*)", MANUAL, re.MULTILINE):
         box.shell(command)
     box.spawn(
@@ -53,12 +63,10 @@ def test_node_exporter_serves_what_the_manuals_cron_lines_write(box):
 
     assert found["node_textfile_scrape_error",] == 0
     assert found["ownerfactor_build_info", version("ownerfactor")] == 1
-    assert found["ownerfactor_status", "learning"] == 1
+    assert found["ownerfactor_owner_visible",] == 0
     assert [s.value for s in samples if s.name == "ownerfactor_pool_machines"] == [1]
-    # Nobody has logged in at this machine's desk, so its visibility is not known yet.
     used = re.findall(r"\b(?:ownerfactor|node)_\w+", re.sub("#.*", "", RULES))
-    unserved = set(used) - {s.name for s in samples}
-    assert unserved == {"ownerfactor_owner_visible"}
+    assert set(used) <= {s.name for s in samples}
     ours = {s.name for s in samples if s.name.startswith("ownerfactor_")}
     assert [name for name in ours if name.removeprefix("ownerfactor_") not in MANUAL] == []
     box.shell(f"cat {FOLDER}/ownerfactor*.prom | promtool check metrics")

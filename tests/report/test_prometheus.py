@@ -10,7 +10,8 @@ from ownerfactor.attributes.assess import assess
 from ownerfactor.condor.classad import plain
 from ownerfactor.history.sampler_state import SamplerState, write_sampler_state
 from ownerfactor.history.store import fill_history
-from ownerfactor.report.prometheus import GAUGES, family, labels, machine_textfile
+from ownerfactor.levels import FREE, HOUR, OWNER, Span
+from ownerfactor.report.prometheus import GAUGES, family, labels
 from ownerfactor.sight import SEEN, SOURCE
 from tests.synthetic import office_desktop
 
@@ -31,9 +32,20 @@ def test_the_textfile_has_the_ads_numbers(ownerfactor, tmp_path, monkeypatch):
     assert found["ownerfactor_score",] == ad["OwnerFactor"]
     assert found["ownerfactor_sample_timestamp_seconds",] == T
     assert found["ownerfactor_free_ratio", "7d"] == ad["OwnerFactor7d"]
-    assert found["ownerfactor_free_chance_ratio", "4h"] == ad["OwnerFreeChance4h"]
+    assert (tmp_path / "ownerfactor.prom").stat().st_mode & 0o777 == 0o644
     percent = 100 * found["ownerfactor_owner_state_ratio", "30d"]
     assert percent == pytest.approx(ad["OwnerStatePercent30d"])
+
+
+def test_the_textfile_does_not_tell_whether_the_owner_is_there(ownerfactor, tmp_path, monkeypatch):
+    monkeypatch.setattr(time, "time", lambda: T)
+
+    def exported(name, last_hour):
+        fill_history(tmp_path / name, [Span(T - HOUR, T, last_hour)])
+        fill_history(tmp_path / name, office_desktop(3, T))
+        return gauges(ownerfactor("export", "--format=prometheus", "--state-dir", tmp_path / name))
+
+    assert exported("there", OWNER) == pytest.approx(exported("away", FREE), abs=0.011)
 
 
 def test_with_no_history_the_textfile_has_a_status_and_no_zeros(ownerfactor, tmp_path):
@@ -48,9 +60,10 @@ def test_with_no_history_the_textfile_has_a_status_and_no_zeros(ownerfactor, tmp
     ("faults", "notes", "visible"),
     [({}, {SOURCE: SEEN}, 1), ({SOURCE: "no helper"}, {}, 0), ({}, {}, None)],
 )
-def test_it_says_whether_the_owner_can_be_seen(tmp_path, faults, notes, visible):
+def test_it_says_whether_the_owner_can_be_seen(ownerfactor, tmp_path, faults, notes, visible):
     write_sampler_state(tmp_path, SamplerState(60, {}, faults, notes))
-    assert gauges(machine_textfile(tmp_path)).get(("ownerfactor_owner_visible",)) == visible
+    found = gauges(ownerfactor("export", "--format=prometheus", "--state-dir", tmp_path))
+    assert found.get(("ownerfactor_owner_visible",)) == visible
 
 
 def test_any_text_survives_as_a_label():

@@ -7,10 +7,8 @@ import sys
 import time
 from pathlib import Path
 
-from ownerfactor.attributes.assess import assess
 from ownerfactor.cli.options import add_state_dir, checked, state_dir
 from ownerfactor.cli.outputs import add_mode, write_private
-from ownerfactor.condor.classad import plain
 from ownerfactor.errors import OwnerFactorError
 from ownerfactor.history.reader import read_history
 from ownerfactor.intervals.writer import write_intervals
@@ -25,7 +23,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--format",
         choices=[*_WRITERS, "prometheus"],
-        help="rows of means; intervals for import and replay; or the ad's numbers as gauges "
+        help="rows of means; intervals for import and replay; or health and scores as gauges "
         "(default: json or prometheus for a FILE ending in .json or .prom, else csv)",
     )
     parser.add_argument(
@@ -63,7 +61,7 @@ def run(args: argparse.Namespace) -> int:
     if kind == "prometheus":
         if args.last or args.resolution or args.machine:
             raise OwnerFactorError("prometheus output takes no --last, --resolution or --machine")
-        text = prometheus.textfile(plain(assess(state_dir(args))))
+        text = prometheus.machine_textfile(state_dir(args))
     else:
         text = _history(args, kind)
     if args.output:

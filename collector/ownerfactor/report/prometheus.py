@@ -1,17 +1,19 @@
-"""The ad as gauges for node_exporter's textfile collector. An unknown value is left out."""
+"""A desktop's health and long-term scores, as gauges for node_exporter's textfile collector.
+
+Prometheus keeps every reading, so nothing is here that follows the owner's coming and going: no
+chance, no spare cores, and no mean over less than a week. An unknown value is left out.
+"""
 
 from collections.abc import Mapping
 from pathlib import Path
 from typing import NamedTuple
 
 from ownerfactor.attributes.assess import assess
-from ownerfactor.attributes.catalog import WINDOW_DAYS
 from ownerfactor.condor.classad import Plain, plain
-from ownerfactor.forecast.outlook import CHANCE_HOURS
 from ownerfactor.history.sampler_state import read_sampler_state
 from ownerfactor.sight import is_visible
 
-_STATUSES = ("ok", "learning", "stale", "error", "paused", "opted out")
+_STATUSES = ("ok", "learning", "stale", "error")
 
 
 class Gauge(NamedTuple):
@@ -39,7 +41,7 @@ def _by_window(stem: str, *days: int) -> dict[str, str]:
 
 GAUGES = (
     Gauge("score", "OwnerFactor: 0 to 1, higher is better for jobs.", {"": "OwnerFactor"}),
-    Gauge("free_ratio", "Free / observed time.", _by_window("OwnerFactor", *WINDOW_DAYS)),
+    Gauge("free_ratio", "Free / observed time.", _by_window("OwnerFactor", 7, 30, 365)),
     Gauge("coverage_ratio", "Observed time / the window.", _by_window("OwnerCoverage", 30)),
     Gauge(
         "owner_state_ratio",
@@ -54,25 +56,19 @@ GAUGES = (
         divisor=100,
     ),
     Gauge("mean_owner_load_cores", "Mean owner load.", _by_window("OwnerLoad", 7, 30)),
-    Gauge(
-        "free_chance_ratio",
-        "The chance of no owner and no shutdown for this long.",
-        {labels(horizon=f"{hours}h"): f"OwnerFreeChance{hours}h" for hours in CHANCE_HOURS},
-    ),
-    Gauge("spare_cores", "Cores the owner leaves unused for 4 hours.", {"": "OwnerSpareCpus"}),
     Gauge("sample_timestamp_seconds", "The time of the last sample.", {"": "OwnerSampleTime"}),
     Gauge("owner_visible", "1 if an owner at the desk would be seen.", {"": "OwnerVisible"}),
 )
 
 
 def machine_textfile(state_dir: Path) -> str:
-    """Of the live values it has only OwnerVisible, which says nothing of who is there."""
+    """Of the live values it has only OwnerVisible, which is the same whoever is there."""
     sampler = read_sampler_state(state_dir)
     visible = is_visible(sampler.faults, sampler.notes) if sampler else None
-    return textfile(plain(assess(state_dir) | {"OwnerVisible": visible}))
+    return _textfile(plain(assess(state_dir) | {"OwnerVisible": visible}))
 
 
-def textfile(ad: Mapping[str, Plain]) -> str:
+def _textfile(ad: Mapping[str, Plain]) -> str:
     statuses = {labels(status=s): float(s == ad["OwnerFactorStatus"]) for s in _STATUSES}
     release = {labels(version=str(ad["OwnerFactorVersion"])): 1}
     text = family("build_info", "Always 1; the label names the release.", release)
