@@ -6,21 +6,37 @@ import pwd
 from contextlib import suppress
 from pathlib import Path
 
+from ownerfactor.choices import CHOICES_DIR
+
 OWNERS_FILE = Path("/etc/ownerfactor/owners")
 GROUP = "@"
+# The first line of a file whose one name setup found by itself.
+FOUND_BY_SETUP = "# The only account that has logged in at the screen. A second one ends this."
+# An empty file, made once two people have used the screen. The history then has both their hours.
+SHARED = CHOICES_DIR / "shared"
 
 
-def read_owners(path: Path = OWNERS_FILE) -> list[str]:
-    try:
-        lines = map(str.strip, path.read_text("utf-8-sig", "replace").splitlines())
-    except FileNotFoundError:
+def read_owners(root: Path = Path("/")) -> list[str]:
+    if is_found_by_setup(root) and os.path.exists(f"{root}{SHARED}"):
         return []
-    return [line for line in lines if line and not line.startswith("#")]
+    return [line for line in _lines(root) if line and not line.startswith("#")]
+
+
+def is_found_by_setup(root: Path = Path("/")) -> bool:
+    return FOUND_BY_SETUP in _lines(root)
 
 
 def is_among(names: list[str], uid: int) -> bool:
     """Groups are looked up now, so that leaving one counts at once."""
     return any(_names_user(name, uid) for name in names)
+
+
+def _lines(root: Path) -> list[str]:
+    try:
+        text = Path(f"{root}{OWNERS_FILE}").read_text("utf-8-sig", "replace")
+    except FileNotFoundError:
+        return []
+    return [line.strip() for line in text.splitlines()]
 
 
 def _names_user(name: str, uid: int) -> bool:

@@ -78,9 +78,10 @@ def start(pool, *options):
     pool.configure(SITE)
     pool.box.shell("for user in bob carol; do useradd --create-home $user; done")
     give_history(pool.box, owner_between(6, 9))
-    set_up(pool, *options)
+    said = set_up(pool, *options)
     pool.start()
     wait_for_recording(pool.box, "slots_seen")
+    return said
 
 
 def a_job_is_refused(pool):
@@ -227,7 +228,7 @@ def test_a_private_lab_machine_under_systemd(booted_pool):
     log_in(box, "carol")
     assert "not named as an owner" in refusal(box, "keep-free 1h", "carol")
     assert "at most 2 hours" in refusal(box, "keep-free 3h", "bob")
-    for words in ("show", "pause 1h", "erase --yes", "opt-out"):
+    for words in ("pause 1h", "erase --yes", "opt-out"):
         assert "not named as an owner" in refusal(box, words, "bob")
     assert "kept free of jobs until" in click(box, "ownerfactor-keep-free", "bob")
     pool.wait_until(job, "idle")
@@ -235,7 +236,7 @@ def test_a_private_lab_machine_under_systemd(booted_pool):
     assert mine(box, "keep-free off", "bob") == until
 
     page = click(box, "ownerfactor-report", "alice").removeprefix("opened ").strip()
-    assert "data:image/png" in box.read(page) and "KeyboardIdle" in box.read(page)
+    assert "The exact times" in box.read(page) and "Only rough chances" in box.read(page)
     mine(box, "opt-out")
     mine(box, "erase --yes")
     assert not box.exists(page)

@@ -41,14 +41,14 @@ def test_print_shows_anyone_what_setup_writes_and_twice_is_as_once(box, role):
 
 def test_options_are_kept_until_they_are_turned_off(box):
     setup(box, "execute")
-    usual = knob(box, "START")
+    usual = knob(box, "START"), knob(box, "PREEMPT")
     setup(box, "execute", "--day-cpus=4", "--evict-surplus", "--busy-file=/mnt/c$/a b")
     setup(box, "execute", "--min-chance=0.5")
     assert knob(box, "OWNERFACTOR_BUSY_FILE") == "/mnt/c$/a b"
     assert "OwnerLentCpus" in knob(box, "START") and MIN_CHANCE in knob(box, "START")
     off = ["--day-cpus=off", "--no-evict-surplus", "--busy-file=off", "--min-chance=off"]
     assert setup(box, "execute", *off).returncode == 0
-    assert (knob(box, "START"), knob(box, "PREEMPT")) == (usual, "False")
+    assert (knob(box, "START"), knob(box, "PREEMPT")) == usual
 
 
 def test_a_knob_in_the_sites_own_file_switches_a_policy_with_no_new_setup(pool):
@@ -145,12 +145,13 @@ def test_an_odd_state_directory_reaches_the_sampler_and_both_crons(pool):
     wait_for_value(pool, "OwnerSampleTime > 0 && OwnerLoad >= 0")
 
 
-def test_a_running_sampler_follows_a_new_state_directory_and_the_old_one_is_named(pool):
+def test_a_running_sampler_follows_a_new_state_directory_and_its_history_comes_along(pool):
     box = pool.box
     setup(box, "execute", "--interval=1", "--state-dir=/srv/old")
     pool.start()
     wait_for(lambda: box.exists("/srv/old/history.v1.rrd"), "a history")
-    assert "/srv/old was not moved" in setup(box, "execute", "--state-dir=off").stdout
+    assert "Moved the history in /srv/old" in setup(box, "execute", "--state-dir=off").stdout
+    assert not box.exists("/srv/old/history.v1.rrd")
     wait_for_recording(box, "memory_seen", seconds=1)
 
 

@@ -102,7 +102,8 @@ def test_erasing_beside_a_sampler_leaves_nothing_and_recording_carries_on(machin
     sampler = machine.sampler()
     machine.record(sampler, 7, owner=True)
     shutil.copy(Files(state_dir).archive, state_dir / "history.v1.rrd.old")
-    (state_dir / "forecast.cache").write_bytes(bytes(1000))
+    for cache in ("forecast.cache", "chances.cache", ".chances.cache.0a1b2c3d"):
+        (state_dir / cache).write_bytes(bytes(1000))
     erase_history(state_dir)
     assert {path.name for path in state_dir.iterdir() if path.stat().st_size} <= {
         "machine.note",

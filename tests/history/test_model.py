@@ -1,13 +1,18 @@
 """Random lives of a machine, against a model that knows the state of each minute."""
 
 import random
+import time
 
 import pytest
 
+from ownerfactor import choices
+from ownerfactor.errors import OwnerFactorError
 from ownerfactor.history.directory import Files
 from ownerfactor.history.reader import read_history
 from ownerfactor.history.store import back_up, merge_history, read_backup, restore_history
 from ownerfactor.levels import DAY, FREE, HOUR, MINUTE, OWNER, Span
+from ownerfactor.sampler.controls import carry_out
+from ownerfactor.sampler.requests import Request
 from tests.fake_machine import NOON
 
 
@@ -16,6 +21,7 @@ class Life:
 
     def __init__(self, machine, rng):
         self.machine, self.rng, self.state_dir = machine, rng, machine.state_dir
+        self.withheld = set()  # the minutes that the owner erased, or had not recorded
         self.sampler, self.error = machine.sampler(), 0
         self.model = {}  # the start of a minute -> its state, unless that is unknown
         self.backed_up = {}
@@ -49,6 +55,7 @@ class Life:
         owner, replace = self.rng.random() < 0.5, self.rng.random() < 0.3
         merge_history(self.state_dir, [Span(start, end, OWNER if owner else FREE)], replace)
         offered = dict.fromkeys(range(start, end, MINUTE), "owner" if owner else "free")
+        offered = self.allowed(offered)
         self.model = self.model | offered if replace else offered | self.model
 
     def back_up(self):
@@ -60,7 +67,45 @@ class Life:
             for path in Files(self.state_dir).contents:
                 path.unlink(missing_ok=True)
             restore_history(self.state_dir, read_backup(self.machine.root / "backup"))
-            self.model = dict(self.backed_up)
+            self.model = self.allowed(self.backed_up)
+
+    def restore(self):
+        if self.backed_up:
+            restore_history(self.state_dir, read_backup(self.machine.root / "backup"))
+            self.model = self.allowed(self.backed_up) | self.model
+
+    def pause(self):
+        minutes = self.rng.randint(1, 90)
+        self.ask("pause", minutes * MINUTE)
+        self.go_unrecorded(self.rng.randint(1, minutes))
+        self.ask("resume")
+
+    def opt_out(self):
+        self.ask("opt-out")
+        self.go_unrecorded(self.rng.randint(1, 90))
+        with pytest.raises(OwnerFactorError, match="opted out"):
+            merge_history(self.state_dir, [Span(NOON - DAY, self.now(), OWNER)])
+        self.ask("opt-in")
+
+    def erase(self):
+        self.ask("erase")
+        self.withheld |= set(range(NOON - DAY, self.now(), MINUTE))
+        self.model = {}
+
+    def load_everything(self):
+        merge_history(self.state_dir, [Span(NOON - DAY, self.now(), FREE)])
+        offered = dict.fromkeys(range(NOON - DAY, self.now(), MINUTE), "free")
+        self.model = self.allowed(offered) | self.model
+
+    def ask(self, *request):
+        carry_out(Request(*request), self.sampler, is_owner=True)
+
+    def go_unrecorded(self, minutes):
+        self.withheld |= set(range(self.now(), self.now() + minutes * MINUTE, MINUTE))
+        self.machine.record(self.sampler, minutes, owner=True)
+
+    def allowed(self, states):
+        return {minute: state for minute, state in states.items() if minute not in self.withheld}
 
     def damage(self):
         self.sampler.close()
@@ -87,12 +132,16 @@ class Life:
 
 
 @pytest.mark.parametrize("seed", [0, 3, 4, 11])
-def test_the_store_holds_what_the_model_holds(machine, seed):
+def test_the_store_holds_what_the_model_holds(machine, seed, monkeypatch):
+    (folder := machine.root / choices.CHOICES_DIR.relative_to("/")).mkdir(parents=True)
+    monkeypatch.setattr(choices, "CHOICES_DIR", folder)
+    monkeypatch.setattr(time, "time", lambda: machine.wall)
     life = Life(machine, rng := random.Random(seed))
     steps = [life.restart, life.step_the_clock, life.load, life.damage] * 3
-    steps += [life.back_up, life.lose_all_and_restore] * 2
+    steps += [life.back_up, life.lose_all_and_restore, life.pause] * 2
+    steps += [life.opt_out, life.erase, life.restore]
     rng.shuffle(steps)
-    for step in steps:
+    for step in [*steps, life.restore, life.load_everything]:
         step()
         life.sample()
         assert life.stored() == life.model, step.__name__

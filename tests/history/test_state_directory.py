@@ -15,12 +15,13 @@ import pytest
 from ownerfactor.cli import main
 from ownerfactor.errors import OwnerFactorError
 from ownerfactor.files import as_user_of
-from ownerfactor.history.directory import Files
+from ownerfactor.history import aside
+from ownerfactor.history.directory import STATE_FILES, Files
 from ownerfactor.history.reader import read_history
 from ownerfactor.history.sampler_lock import only_sampler, sampler_running
 from ownerfactor.history.sampler_state import read_sampler_state
 from ownerfactor.history.snapshot import as_backup
-from ownerfactor.history.store import fill_history, our_files
+from ownerfactor.history.store import fill_history
 from ownerfactor.levels import DAY, FREE, OWNER, Levels, Span
 from tests.history.helpers import totals
 
@@ -59,6 +60,13 @@ def nobodys(as_root):
     with tempfile.TemporaryDirectory() as folder:
         shutil.chown(folder, "nobody")
         yield Path(folder)
+
+
+def our_files(state_dir):
+    files = Files(state_dir)
+    names = ["forecast.cache", "damaged-history.gz", "damaged-snapshot.gz", *aside.BACKUPS]
+    names += [name for name in STATE_FILES if "*" not in name]
+    return [*files.contents, files.seal, *(state_dir / name for name in names)]
 
 
 def test_root_follows_no_link_in_another_users_directory(nobodys, tmp_path, backup):

@@ -8,7 +8,7 @@ import classad2
 import pytest
 
 from ownerfactor.attributes.assess import assess
-from ownerfactor.choices import CHOICES_DIR, Choices
+from ownerfactor.choices import CHOICES_DIR, FOR_EVER, Choices
 from ownerfactor.condor.classad import plain
 from ownerfactor.errors import NoHistory
 from ownerfactor.history.journal import Journal
@@ -94,7 +94,7 @@ def test_only_opting_in_ends_an_opt_out(machine, sampler, mine):
 @pytest.mark.parametrize("content", [b"", b"\xff{", b"[1]", b'{"paused_until": 1e999}'])
 def test_damaged_choices_count_as_an_opt_out(machine, sampler, mine, content):
     (machine.root / CHOICES_DIR.relative_to("/") / "choices.json").write_bytes(content)
-    assert sampler.choices() == Choices(opted_out=True)
+    assert sampler.choices().opted_out and sampler.choices().stops == ((0, FOR_EVER),)
     assert mine("opt-in") == "Recording is on."
 
 
@@ -174,18 +174,3 @@ def test_someone_at_the_screen_has_a_limit_and_cannot_undo_the_owner(machine, sa
 def test_keep_free_is_refused_where_it_would_do_nothing(machine):
     with pytest.raises(Refusal, match="not set up"):
         carry_out(Request("keep-free"), machine.sampler(), is_owner=True)
-
-
-def test_the_end_of_the_time_that_was_withheld_is_remembered(machine, sampler, mine):
-    mine("resume")
-    assert sampler.choices().withheld_until == 0
-    mine("pause", DAY)
-    machine.run(HOUR)
-    mine("resume")
-    assert sampler.choices().withheld_until == NOON + HOUR
-    mine("pause", HOUR)
-    machine.run(3 * DAY)
-    sampler.sample()
-    assert sampler.choices() == Choices(withheld_until=NOON + 2 * HOUR)
-    mine("erase")
-    assert sampler.choices().withheld_until == machine.wall

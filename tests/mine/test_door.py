@@ -3,6 +3,7 @@
 import os
 import pwd
 import random
+import shutil
 import socket
 
 import pytest
@@ -48,7 +49,7 @@ def test_a_bad_request_is_refused_and_sampling_goes_on(machine, sampler, door):
 
 
 def test_a_choice_that_cannot_be_saved_is_not_confirmed(machine, mine):
-    os.rmdir(f"{machine.root}{CHOICES_DIR}")
+    shutil.rmtree(f"{machine.root}{CHOICES_DIR}")
     with pytest.raises(Refusal, match="ownerfactor-choices"):
         mine("opt-out")
 

@@ -2,15 +2,16 @@
 
 import argparse
 import sys
-import time
 from collections.abc import Iterator
 from datetime import tzinfo
 from pathlib import Path
 
-from ownerfactor.choices import read_choices
+from ownerfactor.choices import choices_for, read_choices
 from ownerfactor.cli.options import add_state_dir, checked, state_dir
+from ownerfactor.cli.restore import say_withheld
 from ownerfactor.errors import OwnerFactorError
-from ownerfactor.history.store import merge_history
+from ownerfactor.history.store import known_seconds, merge_history, refuse_if_stopped
+from ownerfactor.history.timeline import outside
 from ownerfactor.importers import interval_file, nothing_in, presence, read_files, some_of, system
 from ownerfactor.importers.format import Reading
 from ownerfactor.importers.spans import known, stacked, with_slots
@@ -53,10 +54,11 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    is_this_machines = args.from_system or not (args.state_dir or args.dry_run)
-    if is_this_machines and (stopped := read_choices().stopped(time.time())):
-        raise OwnerFactorError(f"this machine's owner has {stopped}, so nothing is imported")
+    directory = state_dir(args)
+    own = read_choices() if args.from_system else None
+    choices = own or choices_for(directory)
     if args.from_system:
+        refuse_if_stopped(choices)  # before the logs are even read
         readings = list(_from_system(args.timezone))
     else:
         readings = _of_one_machine(list(read_files(args.files, args.timezone)), args.machine)
@@ -70,15 +72,17 @@ def run(args: argparse.Namespace) -> int:
     if not (spans if args.replace else known(spans)):
         raise nothing_in(args.files or ["this machine's logs"])
     if args.dry_run:
+        say_withheld(known_seconds(spans) - known_seconds(outside(spans, choices.withheld)))
         print("Nothing was stored, because of --dry-run.")
         return 0
-    merged = merge_history(state_dir(args), spans, args.replace)
+    merged = merge_history(directory, spans, args.replace, own)
     whose = next((f" of {reading.machine!r}" for reading in readings if reading.machine), "")
     slots = f", and slot states for {duration(merged.slots_added)}" if merged.slots_added else ""
     print(f"Added {duration(merged.added)}{whose} to the history{slots}.")
     if args.replace:
         print(f"Changed {duration(merged.changed)} that had been recorded otherwise.")
-    if (left := sum(span.seconds for span in known(present)) - merged.added - merged.changed) > 0:
+    say_withheld(merged.withheld)
+    if (left := known_seconds(present) - merged.added - merged.changed - merged.withheld) > 0:
         print(f"Left {duration(left)} alone: already recorded, or too old to keep.")
     return 0
 

@@ -13,7 +13,7 @@ from ownerfactor.mine.client import ask
 from ownerfactor.sampler.requests import Request
 
 _ACTIONS = {
-    "show": "show all that is held, and what the pool can read (the default)",
+    "show": "show what is recorded, and who can see it (the default)",
     "keep-free": "start no job for a while, and vacate those that run",
     "pause": "record nothing for a while",
     "resume": "end a pause",

@@ -27,6 +27,12 @@ def run(args: argparse.Namespace) -> int:
             f"{args.file} ends {duration(ahead)} in the future, so nothing was restored. Check "
             "this machine's clock. If it is right, add --trim to restore only the past"
         )
-    added = restore_history(state_dir(args), clipped(spans, 0, now))
-    print(f"Restored {added / DAY:.2f} days. Time that was already recorded was left alone.")
+    merged = restore_history(state_dir(args), clipped(spans, 0, now))
+    print(f"Restored {merged.added / DAY:.2f} days. Time that was already recorded was left alone.")
+    say_withheld(merged.withheld)
     return 0
+
+
+def say_withheld(seconds: int) -> None:
+    if seconds:
+        print(f"Left out {duration(seconds)}, which the owner erased or chose not to record.")

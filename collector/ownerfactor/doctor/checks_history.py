@@ -7,17 +7,18 @@ import time
 
 from ownerfactor.attributes.assess import learning_seconds
 from ownerfactor.attributes.disclosure import read_disclosure
+from ownerfactor.choices import CHOICES_DIR
 from ownerfactor.doctor.checks import SETUP_EXECUTE, Finding, Host
 from ownerfactor.errors import DamagedHistory, LibraryMissing, NewerHistory, NoHistory
 from ownerfactor.files import is_plain_file
 from ownerfactor.history import librrd
 from ownerfactor.history.aside import kept_damaged
-from ownerfactor.history.directory import formats_present
+from ownerfactor.history.directory import STATE_FILES, formats_present, matching
 from ownerfactor.history.reader import read_history
 from ownerfactor.history.snapshot import read_snapshot
-from ownerfactor.history.store import our_files
 from ownerfactor.install import account
 from ownerfactor.levels import DAY
+from ownerfactor.owners import read_owners
 
 _READ_WRITE = stat.S_IRUSR | stat.S_IWUSR
 
@@ -39,7 +40,7 @@ def permissions(host: Host) -> Finding:
         )
     if ~status.st_mode & stat.S_IRWXU:
         return Finding("fail", f"{directory} is closed to its owner", f"sudo chmod 700 {quoted}")
-    for path in our_files(directory):
+    for path in matching(directory, STATE_FILES):
         try:
             file = path.lstat()
         except FileNotFoundError:
@@ -58,7 +59,16 @@ def permissions(host: Host) -> Finding:
             f"the user {account.USER} cannot write to {directory}",
             "open the directories above it to that user, and see that its disk is not read-only",
         )
-    return Finding("ok", f"{directory} is closed to other users, and open to the sampler")
+    closed = f"{directory} is closed to other users, and open to the sampler"
+    if can_try and CHOICES_DIR.exists() and not account.is_condors(CHOICES_DIR, 0o700):
+        return Finding("fail", f"{CHOICES_DIR} is not {account.USER}'s alone", SETUP_EXECUTE)
+    if can_try and not read_owners():
+        return Finding(
+            "ok",
+            f"{closed}; no owner is named, so only root can see, pause or erase the history "
+            "(`ownerfactor setup execute --owner USER` names one)",
+        )
+    return Finding("ok", closed)
 
 
 def soundness(host: Host) -> Finding:

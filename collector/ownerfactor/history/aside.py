@@ -13,12 +13,11 @@ from ownerfactor.history.snapshot import salvage_snapshot, write_snapshot
 from ownerfactor.history.timeline import patched, unknown
 from ownerfactor.levels import DAY, UNKNOWN, Span
 
-# These two are backups, which `restore` takes.
 OTHER_MACHINE = "aside-other-machine.gz"
 FUTURE = "aside-future.gz"
+BACKUPS = (OTHER_MACHINE, FUTURE)  # `restore` takes these
 
 _DAMAGED = ("damaged-history.gz", "damaged-snapshot.gz")
-ALL = (OTHER_MACHINE, FUTURE, *_DAMAGED)
 
 _LARGEST_DAMAGED = 12_000_000
 
@@ -44,7 +43,7 @@ def keep_damaged(path: Path, now: int) -> Path:
 
 def set_aside(path: Path, spans: Iterable[Span]) -> None:
     """What the file already holds for other times stays."""
-    _write(path, combined(spans, _read(path)))
+    _write(path, combined(spans, read_aside(path)))
 
 
 def age(state_dir: Path, now: int, keep: int, elapsed: int) -> None:
@@ -52,15 +51,15 @@ def age(state_dir: Path, now: int, keep: int, elapsed: int) -> None:
     for path in kept_damaged(state_dir):
         if abs(now - path.stat().st_mtime) >= DAY:  # A damaged file cannot be thinned.
             path.unlink()
-    for path in (state_dir / OTHER_MACHINE, state_dir / FUTURE):
-        if spans := _read(path):
+    for path in (state_dir / name for name in BACKUPS):
+        if spans := read_aside(path):
             found = Survey(spans)
             believed = elapsed >= min(keep, probation(now - found.end))
             time = now if believed else found.trusted_time
             _write(path, thinned(spans, found.end, time, keep, Files(state_dir).schema))
 
 
-def _read(path: Path) -> list[Span]:
+def read_aside(path: Path) -> list[Span]:
     if not is_plain_file(path):
         return []
     return list(patched(salvage_snapshot(path, Files(path.parent)), 0, None, unknown))

@@ -5,7 +5,7 @@ import os
 import pwd
 import re
 import time
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
@@ -14,6 +14,22 @@ from ownerfactor.files import as_user_of, private
 from ownerfactor.history.schema import load_schema
 
 VERSION = 1
+
+# Every file that we put in a state directory, as patterns.
+CONTENTS = ("history.v*", "snapshot.v*", "journal.v*")  # also copies, such as history.v1.rrd.old
+DERIVED = ("*.cache", ".*.cache.*", "moved.note", "aged.note")  # no use without that very history
+ERASED = (
+    *CONTENTS,
+    *DERIVED,
+    "seal.v*",
+    "staged-*",
+    "damaged-*",
+    "aside-*",
+    "live.ad",
+    "sampler.json",
+)
+BOOKKEEPING = ("keep.note", "machine.note", "disclosure.json", "write.lock", "sampler.lock")
+STATE_FILES = (*ERASED, *BOOKKEEPING)
 
 _CONTENTS = re.compile(r"(?:history|snapshot|journal)\.v(0|[1-9][0-9]?)\.(?:rrd|gz|bin)")
 
@@ -33,6 +49,10 @@ class Files:
         self.journal = state_dir / f"journal.v{version}.bin"
         self.seal = state_dir / f"seal.v{version}.txt"
         self.contents = (self.snapshot, self.journal, self.archive)
+
+
+def matching(state_dir: Path, patterns: Iterable[str]) -> list[Path]:
+    return [path for pattern in patterns for path in state_dir.glob(pattern)]
 
 
 def refuse_if_closed(state_dir: Path) -> None:

@@ -12,7 +12,6 @@ KEEP = "keep.note"  # for how many seconds history is kept
 MACHINE = "machine.note"  # which machine recorded it
 MOVED = "moved.note"  # how it was last moved in time
 AGED = "aged.note"  # up to when it has been aged while nothing is recorded
-ALL = (KEEP, MACHINE, MOVED, AGED)
 
 
 def read_note(path: Path) -> Any:

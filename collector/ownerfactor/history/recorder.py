@@ -6,6 +6,7 @@ from contextlib import contextmanager, suppress
 from functools import partial
 from pathlib import Path
 
+from ownerfactor.choices import Period
 from ownerfactor.errors import DamagedHistory, LibraryMissing, OwnerFactorError
 from ownerfactor.files import plain_status
 from ownerfactor.history import aside, identity, moving, notes
@@ -18,8 +19,8 @@ from ownerfactor.history.reader import open_history
 from ownerfactor.history.recovery import Recoverable, compact, rebuild
 from ownerfactor.history.schema import KEPT
 from ownerfactor.history.seal import is_sealed, seal
-from ownerfactor.history.store import start_anew
-from ownerfactor.history.timeline import patched, unknown
+from ownerfactor.history.store import erase_again, start_anew
+from ownerfactor.history.timeline import outside, patched, unknown
 from ownerfactor.levels import DAY, WEEK, Span
 
 log = logging.getLogger("ownerfactor")
@@ -35,6 +36,8 @@ class Recorder:
     def __init__(self, state_dir: Path, machine_root: Path = Path("/")) -> None:
         self.last: Span | None = None
         self.keep = KEPT  # seconds
+        self.erased_until = 0
+        self.stops: Sequence[Period] = ()  # the owner's pauses and opt-outs
         self._state_dir = state_dir
         self._identity = identity.identify(machine_root)
         self._files = Files(state_dir)
@@ -55,6 +58,8 @@ class Recorder:
             if self._fingerprint() != self._as_we_left_them:
                 self._make_it_ours()
                 self._take_stock()
+                if self.last and self.erased_until:
+                    self._apart(partial(erase_again, self._state_dir, self.erased_until))
             try:
                 yield
             finally:
@@ -85,6 +90,10 @@ class Recorder:
     def append(self, spans: Sequence[Span]) -> None:
         """Record spans that follow on from `last`. They are safe once this returns."""
         if spans:
+            # Time off is inferred, and could reach back into what the owner withheld.
+            start, end = spans[0].start, spans[-1].end
+            allowed = outside(spans, [(0, self.erased_until), *self.stops])
+            spans = list(patched(allowed, start, end, unknown))
             self._journal.append(spans)
             self._records_behind += len(spans)
             self.last, self._whole = spans[-1], None

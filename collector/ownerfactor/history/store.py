@@ -1,17 +1,22 @@
 """Putting history in and taking it out whole: import, backup, restore, trim and erase."""
 
-from collections.abc import Iterable, Iterator
+import time
+from collections.abc import Iterable
 from itertools import islice, pairwise
 from pathlib import Path
 from typing import NamedTuple
 
+from ownerfactor.choices import FOR_EVER, Choices, choices_for
 from ownerfactor.errors import DamagedHistory, NoHistory, OwnerFactorError
 from ownerfactor.files import sync
 from ownerfactor.history import aside, notes
 from ownerfactor.history.ageing import Survey, kept_for, thinned
 from ownerfactor.history.directory import (
+    DERIVED,
+    ERASED,
     Files,
     formats_present,
+    matching,
     readers_kept_out,
     write_lock,
     writing,
@@ -19,20 +24,14 @@ from ownerfactor.history.directory import (
 from ownerfactor.history.merge import changes
 from ownerfactor.history.records import denoised, has_possible_means
 from ownerfactor.history.recovery import Recoverable, rebuild, remove_history, rewrite
-from ownerfactor.history.sampler_state import LIVE_AD, SAMPLER_STATE
 from ownerfactor.history.schema import EARLIEST
 from ownerfactor.history.seal import is_sealed
 from ownerfactor.history.snapshot import as_backup, read_snapshot
-from ownerfactor.history.timeline import clipped
+from ownerfactor.history.timeline import clipped, outside, patched, unknown
 from ownerfactor.levels import UNKNOWN, Levels, Span
 
 MOST_BACKUP_RECORDS = 300_000  # a full backup has under 80,000
 _PATIENCE = 60
-
-# Made from the history, or of no meaning without it.
-_DERIVED = ("forecast.cache", ".forecast.cache.*", notes.MOVED, notes.AGED)
-# These also match the copies that someone made here, such as history.v1.rrd.old.
-_ERASED = ("history.*", "snapshot.*", "journal.*", "seal.*", "staged-*", "damaged-*", "aside-*")
 
 
 class Merged(NamedTuple):
@@ -41,23 +40,38 @@ class Merged(NamedTuple):
     added: int = 0  # presence that had been unknown
     changed: int = 0  # presence that had been known, and is now different or unknown
     slots_added: int = 0  # slot states that had been unknown
+    withheld: int = 0  # what was left out, because the owner had erased or paused it
 
 
-def merge_history(state_dir: Path, spans: Iterable[Span], replace: bool = False) -> Merged:
-    """Write sorted, disjoint spans into all that is unknown. `merge.changes` explains `replace`."""
+def merge_history(
+    state_dir: Path, spans: Iterable[Span], replace: bool = False, choices: Choices | None = None
+) -> Merged:
+    """Write sorted, disjoint spans into all that is unknown. `merge.changes` explains `replace`.
+
+    All history but the sampler's own comes in here, and what the owner withheld goes no further.
+    Give `choices` for spans that are this machine's, whichever directory they go to.
+    """
+    refuse_if_stopped(choices or choices_for(state_dir))
     offered = [span for span in spans if replace or span.levels != UNKNOWN]
     if not offered:
         return Merged()
     if offered[0].start < EARLIEST:
         raise OwnerFactorError("history from before the year 2000 cannot be stored")
     with writing(state_dir, _PATIENCE):
-        recorded = Recoverable(state_dir)
-        oldest = max(Survey(recorded).trusted_time, offered[-1].end) - kept_for(state_dir)
-        offered = list(clipped(offered, oldest, offered[-1].end))
-        differences = [(b, a) for b, a in changes(recorded, offered, replace) if b != a.levels]
-        if differences or not is_sealed(Files(state_dir)):
-            rebuild(state_dir, lambda spans: (a for _, a in changes(spans, offered, replace)))
-    return _counted(differences)
+        # Read again, since an erase may have come while we waited for our turn.
+        allowed = outside(offered, (choices or choices_for(state_dir)).withheld)
+        merged = _merge(state_dir, allowed, replace) if allowed else Merged()
+    return merged._replace(withheld=known_seconds(offered) - known_seconds(allowed))
+
+
+def refuse_if_stopped(choices: Choices) -> None:
+    if stopped := choices.stopped(time.time()):
+        raise OwnerFactorError(f"this machine's owner has {stopped}, so nothing is stored")
+
+
+def known_seconds(spans: Iterable[Span]) -> int:
+    """For how long presence, or at least the slots' state, is known."""
+    return round(sum(s.seconds * max(1 - s.levels.unknown, s.levels.slots_seen) for s in spans))
 
 
 def fill_history(state_dir: Path, spans: Iterable[Span]) -> int:
@@ -65,12 +79,33 @@ def fill_history(state_dir: Path, spans: Iterable[Span]) -> int:
     return merge_history(state_dir, spans).added
 
 
-def restore_history(state_dir: Path, spans: Iterable[Span]) -> int:
-    """The same, and whichever machine samples here next adopts the history."""
-    added = fill_history(state_dir, spans)
+def restore_history(state_dir: Path, spans: Iterable[Span]) -> Merged:
+    """Overwrites nothing, and whichever machine samples here next adopts the history."""
+    merged = merge_history(state_dir, spans)
     with writing(state_dir, _PATIENCE):
         (state_dir / notes.MACHINE).unlink(missing_ok=True)
-    return added
+    return merged
+
+
+def move_history(old_dir: Path, state_dir: Path) -> None:
+    """Join this machine's history from an earlier state directory to that in the present one."""
+    with writing(old_dir, _PATIENCE):
+        spans = [span for span in Recoverable(old_dir) if span.levels != UNKNOWN]
+        set_aside = {name: aside.read_aside(old_dir / name) for name in aside.BACKUPS}
+    with writing(state_dir, _PATIENCE):
+        if spans := outside(spans, [(0, choices_for(state_dir).erased_until)]):
+            _merge(state_dir, spans, replace=False)
+        for name, unused in set_aside.items():
+            aside.set_aside(state_dir / name, unused)
+    erase_history(old_dir)
+
+
+def erase_again(state_dir: Path, until: int) -> None:
+    """For files that were put back from a copy made before an erase. The caller holds `writing`."""
+    first = next((span for span in Recoverable(state_dir) if span.levels != UNKNOWN), None)
+    if first and first.start < until:
+        _remove(state_dir, (*DERIVED, "damaged-*", "aside-*"))
+        rewrite(state_dir, lambda spans: patched(clipped(spans, until, FOR_EVER), 0, None, unknown))
 
 
 def back_up(state_dir: Path) -> bytes:
@@ -101,7 +136,7 @@ def trim_history(state_dir: Path, now: int) -> int:
         if (end := Survey(recovered).end) <= now:
             return 0
         aside.set_aside(state_dir / aside.FUTURE, clipped(recovered, now, end))
-        _remove(state_dir, _DERIVED)
+        _remove(state_dir, DERIVED)
         rewrite(state_dir, lambda spans: clipped(spans, 0, now))
     return end - now
 
@@ -110,7 +145,7 @@ def start_anew(state_dir: Path) -> None:
     """Set another machine's history aside. The caller holds `writing`."""
     aside.set_aside(state_dir / aside.OTHER_MACHINE, Recoverable(state_dir))
     with readers_kept_out(state_dir, _PATIENCE):
-        _remove(state_dir, _DERIVED)
+        _remove(state_dir, DERIVED)
         remove_history(state_dir, formats_present(state_dir))
     (state_dir / notes.MACHINE).unlink()
 
@@ -119,15 +154,17 @@ def erase_history(state_dir: Path) -> None:
     """Every record in every file, of any format. A running sampler begins a new history."""
     if state_dir.exists():
         with write_lock(state_dir, _PATIENCE), readers_kept_out(state_dir, _PATIENCE):
-            _remove(state_dir, (*_ERASED, *_DERIVED, LIVE_AD, SAMPLER_STATE))
+            _remove(state_dir, ERASED)
 
 
-def our_files(state_dir: Path) -> Iterator[Path]:
-    """Those that the sampler or the cron may have to write. Not all of them exist."""
-    files = Files(state_dir)
-    yield from (*files.contents, files.seal)
-    working = ("forecast.cache", "write.lock", "sampler.lock", LIVE_AD, SAMPLER_STATE)
-    yield from (state_dir / name for name in (*working, *notes.ALL, *aside.ALL))
+def _merge(state_dir: Path, offered: list[Span], replace: bool) -> Merged:
+    recorded = Recoverable(state_dir)
+    oldest = max(Survey(recorded).trusted_time, offered[-1].end) - kept_for(state_dir)
+    offered = list(clipped(offered, oldest, offered[-1].end))
+    differences = [(b, a) for b, a in changes(recorded, offered, replace) if b != a.levels]
+    if differences or not is_sealed(Files(state_dir)):
+        rebuild(state_dir, lambda spans: (a for _, a in changes(spans, offered, replace)))
+    return _counted(differences)
 
 
 def _require_history(state_dir: Path) -> None:
@@ -136,7 +173,7 @@ def _require_history(state_dir: Path) -> None:
 
 
 def _remove(state_dir: Path, patterns: Iterable[str]) -> None:
-    for path in (path for pattern in patterns for path in state_dir.glob(pattern)):
+    for path in matching(state_dir, patterns):
         if path.is_symlink() or not path.is_dir():
             path.unlink(missing_ok=True)
     sync(state_dir)

@@ -15,6 +15,16 @@ def clipped(spans: Iterable[Span], start: int, end: int) -> Iterator[Span]:
             yield Span(max(start, span.start), min(end, span.end), span.levels)
 
 
+def outside(spans: Iterable[Span], periods: Iterable[tuple[int, int]]) -> list[Span]:
+    """The parts of `spans` that lie in none of the periods."""
+    spans, time = list(spans), 0
+    kept: list[Span] = []
+    for start, end in sorted(periods):
+        kept += clipped(spans, time, start)
+        time = max(time, end)
+    return kept + list(clipped(spans, time, spans[-1].end if spans else 0))
+
+
 def unknown(start: int, end: int) -> Iterable[Span]:
     return [Span(start, end, UNKNOWN)]
 

@@ -3,26 +3,15 @@
 import os
 import pwd
 import shutil
-import stat
 import subprocess
 import sys
 import sysconfig
-from collections.abc import Iterator
 from pathlib import Path
 
 from ownerfactor.errors import OwnerFactorError
 from ownerfactor.install.dropins import shipped
-from ownerfactor.install.role import Change
 
 USER = "condor"
-_OUR_FILES = (
-    "history.v*.rrd",
-    "snapshot.v*.gz",
-    "journal.v*.bin",
-    "write.lock",
-    "sampler.lock",
-    "disclosure.json",
-)
 
 
 def condor_account() -> pwd.struct_passwd:
@@ -80,32 +69,6 @@ def check_programs(programs: Path) -> None:
             )
 
 
-def own_state_dir(state_dir: Path) -> Iterator[Change]:
-    """Owned by condor and closed to others, like any history that is already in it."""
-    names = set(os.listdir(state_dir)) - {"lost+found"} if state_dir.exists() else set()
-    entries = [state_dir / name for name in names]
-    if entries and not any(entry.match(ours) for entry in entries for ours in _OUR_FILES):
-        raise OwnerFactorError(
-            f"{state_dir} holds other files, and setup would close it to their users. Name a new "
-            f"directory, such as {state_dir / 'ownerfactor'}"
-        )
-    account = condor_account()
-    strays = [entry for entry in entries if _can_be_given(entry, account.pw_uid)]
-
-    def make() -> str:
-        make_condors(state_dir, 0o700)
-        for entry in strays:
-            os.chown(entry, account.pw_uid, account.pw_gid, follow_symlinks=False)
-        if complaint_as_condor("test", "-w", state_dir):
-            raise OwnerFactorError(
-                f"the user {USER} cannot write to {state_dir}; a directory above it may be closed"
-            )
-        return f"The history is kept in {state_dir}."
-
-    if strays or not is_condors(state_dir, 0o700) or complaint_as_condor("test", "-w", state_dir):
-        yield Change(f"give {state_dir} to the user {USER}", make)
-
-
 def is_condors(directory: Path, mode: int) -> bool:
     if not directory.is_dir():
         return False
@@ -118,12 +81,3 @@ def make_condors(directory: Path, mode: int) -> None:
     directory.mkdir(parents=True, exist_ok=True)
     os.chown(directory, account.pw_uid, account.pw_gid)
     directory.chmod(mode)
-
-
-def _can_be_given(entry: Path, uid: int) -> bool:
-    try:
-        status = entry.lstat()
-    except FileNotFoundError:  # one of a running sampler's temporary files
-        return False
-    # A link could lead to a file that is not ours to give away.
-    return status.st_uid != uid and (stat.S_ISDIR(status.st_mode) or status.st_nlink == 1)

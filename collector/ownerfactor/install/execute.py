@@ -19,6 +19,7 @@ from ownerfactor.install import (
     role,
     running,
     service,
+    state_dir,
 )
 from ownerfactor.install.role import Change, Changes, Plan, Role, Steps
 from ownerfactor.programs import run_program
@@ -39,12 +40,11 @@ def check_knobs(knobs: Mapping[str, str]) -> None:
 
 def _plan(changes: Changes) -> Plan:
     changes, names = owners.split(changes)
-    settled = role.settle(changes, dropins.EXECUTE_FILE)
-    options, knobs = (owners.implied_options(names) | values for values in settled)
+    options, knobs = role.settle(changes, dropins.EXECUTE_FILE)
     check_knobs(knobs)
-    state_dir = Path(settings.STATE_DIR.read(knobs))
-    if not Path(dropins.argument_path(state_dir)).is_absolute():
-        raise OwnerFactorError(f"{settings.STATE_DIR.knob} is {state_dir}, but must be a full path")
+    directory = Path(settings.STATE_DIR.read(knobs))
+    if not Path(dropins.argument_path(directory)).is_absolute():
+        raise OwnerFactorError(f"{settings.STATE_DIR.knob} is {directory}, but must be a full path")
     text = execute_dropin.text(options)
     return Plan(text, partial(_install, text, knobs, names), options=options, verify=_verify)
 
@@ -56,27 +56,28 @@ def _install(text: str, knobs: Mapping[str, str], names: owners.Names) -> Steps:
     account.check_programs(programs)
     unit = service.unit_text(programs, knobs) if service.has_systemd() else ""
     before = read_knobs()
-    state_dir, earlier = (Path(settings.STATE_DIR.read(at)) for at in (knobs, before))
-    is_new = not any(state_dir.glob("history.v*"))
+    directory, earlier = (Path(settings.STATE_DIR.read(at)) for at in (knobs, before))
+    old_dirs = state_dir.left_behind(directory, earlier)
+    is_new = not (old_dirs or any(directory.glob("history.v*")))
+    whose = owners.wanted(names)
     files = [
-        *account.own_state_dir(state_dir),
+        *state_dir.hand_over(directory),
         *role.write(path, text),
         *desktop.install(programs),
-        *owners.install(names, programs, knobs),
+        *owners.install(whose, programs, knobs),
+        *state_dir.remember([*old_dirs, directory]),
         *(service.write_unit(unit) if unit else ()),
     ]
     yield from files
-    if earlier.is_dir() and earlier.resolve() != state_dir.resolve():
-        yield (
-            f"The history in {earlier} was not moved; `ownerfactor backup` and `restore` can do "
-            "that."
-        )
     digest = running.digest(text, unit, [knobs.get(setting.knob) for setting in _SETTINGS])
     if files or digest != running.last_digest() or (unit and not service.is_running()):
         yield role.RECONFIGURE
         start = service.start if unit else partial(_start_under_master, before)
         yield Change("start the sampler anew", partial(_start, start, digest, is_new))
+    yield from state_dir.move_in(old_dirs, directory)
     yield from desktop.start_helpers(programs)
+    if files and not whose.names:
+        yield owners.NO_OWNER
     yield from owners.notes()
     busy_file = BUSY_FILE.read(knobs)
     if busy_file and account.complaint_as_condor("test", "-r", busy_file):
@@ -118,8 +119,8 @@ def _remove() -> Steps:
         yield from role.remove_dropin(dropins.EXECUTE_FILE)
     yield from desktop.remove()
     yield from owners.remove()
-    if (state_dir := Path(settings.STATE_DIR.read(knobs))).is_dir():
-        yield f"The history stays in {state_dir}."
+    if (directory := Path(settings.STATE_DIR.read(knobs))).is_dir():
+        yield f"The history stays in {directory}."
 
 
 EXECUTE = Role("execute", "runs jobs", _plan, _remove, _SETTINGS, execute_dropin.OPTIONS)

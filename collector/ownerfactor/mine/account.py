@@ -1,98 +1,165 @@
-"""All that is held about this machine, and all that the pool can read, in an owner's words."""
+"""What is recorded, who can see it and what can be done about it, in an owner's words.
 
-import re
+`ownerfactor mine` and the owner's page tell the same account.
+"""
+
 import time
 from collections.abc import Iterator, Mapping
-from contextlib import suppress
-from itertools import groupby
 from pathlib import Path
+from typing import NamedTuple
 
 from ownerfactor import settings
-from ownerfactor.attributes.catalog import ATTRIBUTES
-from ownerfactor.choices import read_choices
-from ownerfactor.condor.collector import evaluate
-from ownerfactor.condor.startd import read_address
-from ownerfactor.errors import NoHistory, OwnerFactorError, ProgramError
-from ownerfactor.history.reader import read_history
-from ownerfactor.levels import DAY
-from ownerfactor.report.window import recorded
-from ownerfactor.sampler.controls import freedom, recording
-from ownerfactor.sampler.knobs import usable_knobs
-from ownerfactor.words import clock, duration, listed, moment, printable
+from ownerfactor.attributes.disclosure import Disclosure, read_disclosure
+from ownerfactor.choices import Choices, read_choices
+from ownerfactor.errors import NoHistory, OwnerFactorError
+from ownerfactor.levels import DAY, HOUR
+from ownerfactor.mine.record import Record, read_record
+from ownerfactor.owners import read_owners
+from ownerfactor.policies.keep_free import KEEP_FREE_LIMIT
+from ownerfactor.sampler.controls import USUAL_FREE_SECONDS, freedom, recording
+from ownerfactor.words import count, duration, listed, moment, percent
 
-_DAYS_LISTED = 14
-_HTCONDORS_OWN = {
-    "KeyboardIdle": "Seconds since the last key press or mouse movement.",
-    "ConsoleIdle": "The same, without remote logins.",
-    "TotalLoadAvg": "How busy the processor is.",
-    "State": "Whether HTCondor takes the computer to be in use by its owner.",
+_YEAR = 365 * DAY
+_KEEP_SUSPENDED = settings.Setting(
+    "OWNERFACTOR_KEEP_SUSPENDED", "", settings.optional(settings.length("0", "2y")), ""
+)
+_FOR_POLICIES = {
+    "OwnerLoad": "how busy it is",
+    "OwnerSpareCpus": "how many cores you should leave unused",
+    "OwnerHostBusy": "whether its host is busy",
 }
 
 
-def sections(state_dir: Path) -> dict[str, list[str]]:
-    """Lines of plain text, by heading."""
-    knobs, choices, now = usable_knobs(), read_choices(), int(time.time())
-    ours = {name: attribute.meaning.replace("`", "") for name, attribute in ATTRIBUTES.items()}
-    for name in re.findall(r"\bOwner\w+", knobs.get("STARTD_ATTRS", "")):
-        ours.setdefault(name, "Part of the rule by which this computer takes jobs.")
+class Account(NamedTuple):
+    """In its sentences, `this` is a command."""
+
+    at: int
+    headline: str
+    state: str
+    recorded: list[str]
+    lately: list[str]
+    record: Record | None
+    readers: dict[str, str]  # who -> what they can see
+    controls: dict[str, str]  # what for -> how
+
+
+def give_account(state_dir: Path, knobs: Mapping[str, str], is_owner: bool) -> Account:
+    """Someone who is no owner learns nobody's hours, nor whether the recording is stopped."""
+    choices, now, disclosure = read_choices(), int(time.time()), read_disclosure(state_dir)
+    if is_owner:
+        headline, state = _headline(choices, now), recording(choices, now)
+        record, lately = _lately(state_dir, choices, now)
+    else:
+        headline, state = "What this computer records", "You are not named as its owner."
+        record, lately = None, ["These may be other people's hours, so they are not shown to you."]
+    return Account(
+        now,
+        headline,
+        f"{state} {freedom(choices, now)}",
+        list(_recorded(knobs)),
+        lately,
+        record,
+        _readers(disclosure, is_owner, is_stopped=is_owner and bool(choices.stopped(now))),
+        dict(_controls(knobs, choices, now, is_owner)),
+    )
+
+
+def _headline(choices: Choices, now: int) -> str:
+    if choices.stopped(now):
+        return "Nothing is being recorded"
+    return "This computer records its use"
+
+
+def _recorded(knobs: Mapping[str, str]) -> Iterator[str]:
+    keep = settings.KEEP.read(knobs)
+    kept = duration(keep) if keep % _YEAR else count(keep // _YEAR, "year")
+    yield (
+        "While recording is on: whether the computer is in use, free or off, how busy it is, and "
+        "whether other people's calculations, called jobs, run on it. "
+        f"That can show your working hours. It is kept for at most {kept}."
+    )
+    yield "Never who used it or for what: no name, keystroke, program, file or web address."
+
+
+def _lately(state_dir: Path, choices: Choices, now: int) -> tuple[Record | None, list[str]]:
+    erased = [f"Everything before {moment(choices.erased_until)} was erased."]
+    erased = erased if choices.erased_until else []
+    try:
+        record = read_record(state_dir, now)
+    except NoHistory:
+        return None, [*erased, "There is no history."]
+    except OwnerFactorError as error:
+        return None, [f"The history cannot be read: {error}. Please tell an administrator."]
+    said = [*erased, f"The history runs from {moment(record.start)} to {moment(record.end)}."]
+    if (month := record.month).observed >= HOUR:
+        said.append(
+            f"Of the {duration(month.observed)} of running time recorded in the last 30 days, "
+            f"{percent(month.free / month.observed)} was free."
+        )
+    return record, said
+
+
+def _readers(disclosure: Disclosure, is_owner: bool, is_stopped: bool) -> dict[str, str]:
+    names = read_owners()
+    owners = f"The named owners ({listed(names)})" if is_owner and names else "The named owners"
     return {
-        "Your choices": [recording(choices, now), freedom(choices, now)],
-        "What is held on this computer": list(_held(state_dir, knobs)),
-        "What the pool can read from ownerfactor": _advertised(ours, knobs),
-        "What HTCondor itself also tells the pool": _advertised(_HTCONDORS_OWN, knobs),
+        f"{owners} and administrators" if names else "Administrators": (
+            "The whole history, and whether recording is stopped. They can copy it."
+        ),
+        "Anyone in the pool, the computers that share jobs": (
+            f"{_pool(disclosure, is_stopped)} Someone who keeps asking can note when it is in use, "
+            "as they can without ownerfactor."
+        ),
+        "Other users of this computer": "No more of this than the pool.",
     }
 
 
-def use_by_day(state_dir: Path) -> list[str]:
-    now = int(time.time())
-    visits: list[tuple[int, int]] = []
-    with suppress(OwnerFactorError), read_history(state_dir) as history:  # `sections` says why.
-        spans = history.spans(now - _DAYS_LISTED * DAY, now)
-        for is_used, run in groupby(spans, lambda span: span.levels.owner > 0):
-            visit = list(run)
-            visits += [(visit[0].start, visit[-1].end)] if is_used else []
-    by_day = groupby(visits, lambda visit: _day(visit[0]))
-    return [f"{day}: {', '.join(_stretch(*visit) for visit in some)}" for day, some in by_day]
-
-
-def _held(state_dir: Path, knobs: Mapping[str, str]) -> Iterator[str]:
-    try:
-        with read_history(state_dir) as history:
-            start, end = recorded(history)
-            total = history.totals(start, end)
-    except NoHistory:
-        yield "There is no history."
-    except OwnerFactorError as error:
-        yield f"The history cannot be read: {error}."
+def _pool(disclosure: Disclosure, is_stopped: bool) -> str:
+    chances = "rough chances that it stays free for the next 1, 4, 8 and 24 hours"
+    if disclosure.private:
+        needed = [words for name, words in _FOR_POLICIES.items() if name in disclosure.for_policies]
+        live = f" This site's rules also need {listed(needed)}." if needed else ""
+        past = f"Only {chances}."
     else:
-        states = {"in use": total.owner, "free": total.free, "off": total.off}
-        states["unknown"] = end - start - sum(states.values())
-        told = [f"{state} for {duration(seconds)}" for state, seconds in states.items()]
-        yield f"A history from {moment(start)} to {moment(end)}, in {state_dir}."
-        yield f"In that time the computer was {listed(told)}."
-        yield "It also holds the processor's load, the free memory, and what HTCondor was doing."
-        yield "`ownerfactor mine show --csv FILE` gives you every row of it."
-    yield f"Records are kept for at most {duration(settings.KEEP.read(knobs))}."
-    yield "No record says who used the computer, or for what."
+        live = " Also whether it is in use now, and how busy it is."
+        past = f"Rounded averages, and {chances}, but not your usual hours."
+    if is_stopped:
+        past = "What looks like a new computer with no history, and not why."
+    return past + live
 
 
-def _advertised(meanings: Mapping[str, str], knobs: Mapping[str, str]) -> list[str]:
-    """The startd is asked, so this is what it really tells."""
-    try:
-        where = "-direct", read_address(knobs.get("STARTD_ADDRESS_FILE", ""))
-        slot = next(evaluate(list(meanings), where, 10), ())
-    except ProgramError as error:
-        return [f"Nothing new, because HTCondor does not answer: {error}."]
-    return [
-        f"{name} = {printable(value)}  ({meanings[name]})"
-        for name, value in zip(meanings, slot, strict=False)
-        if value != "undefined"
-    ]
-
-
-def _stretch(start: int, end: int) -> str:
-    return f"{clock(start)} to {'' if _day(start) == _day(end) else f'{_day(end)} '}{clock(end)}"
-
-
-def _day(unix_time: int) -> str:
-    return time.strftime("%a %d %b", time.localtime(unix_time))
+def _controls(
+    knobs: Mapping[str, str], choices: Choices, now: int, is_owner: bool
+) -> Iterator[tuple[str, str]]:
+    limit = USUAL_FREE_SECONDS if is_owner else min(USUAL_FREE_SECONDS, KEEP_FREE_LIMIT.read(knobs))
+    if limit:
+        yield (
+            "Keep it free",
+            (
+                f"Choose “Keep this computer free” in your list of applications, or type "
+                f"`ownerfactor mine keep-free`. Jobs leave, and none starts for {duration(limit)}. "
+                "`ownerfactor mine keep-free off` ends that."
+            ),
+        )
+    if stay := _KEEP_SUSPENDED.read(knobs):
+        yield (
+            "Paused jobs",
+            (
+                f"While you work, a paused job may stay in memory for up to {duration(stay)}. It "
+                "leaves by itself when you need the memory."
+                + (" “Keep this computer free” sends it away at once." if limit else "")
+            ),
+        )
+    if not is_owner:
+        yield "Pause or erase", "Only a named owner or an administrator can. Ask an administrator."
+        return
+    if choices.opted_out:
+        yield "Record again", "`ownerfactor mine opt-in`"
+    else:
+        if choices.stopped(now):
+            yield "End the pause", "`ownerfactor mine resume`"
+        else:
+            yield "Pause", "`ownerfactor mine pause 2d` records nothing for two days."
+        yield "Opt out", "`ownerfactor mine opt-out` records nothing until you opt in."
+    yield "Erase", "`ownerfactor mine erase` erases the whole history, for good."
+    yield "Take a copy", "`ownerfactor mine show --csv record.csv`"

@@ -10,6 +10,7 @@ from jeepney.wrappers import unwrap_msg
 
 from ownerfactor.errors import OwnerFactorError
 
+_PAGE_SECONDS = 120
 _NOTIFICATIONS = DBusAddress(
     "/org/freedesktop/Notifications",
     "org.freedesktop.Notifications",
@@ -35,7 +36,13 @@ def notify(title: str, text: str) -> bool:
 
 
 def open_in_browser(page: Path) -> None:
+    """The file goes soon after, so that no copy of the history lies where an erase cannot reach."""
+    remover = f"trap 'rm -f \"$0\"' EXIT; trap exit HUP TERM; sleep {_PAGE_SECONDS} & wait"
+    quiet = subprocess.DEVNULL
+    subprocess.Popen(
+        ["sh", "-c", remover, page], stdin=quiet, stdout=quiet, stderr=quiet, start_new_session=True
+    )
     try:
         subprocess.run(["xdg-open", page], check=True)
     except (OSError, subprocess.CalledProcessError):
-        raise OwnerFactorError(f"no web browser could be started; open {page} in one") from None
+        raise OwnerFactorError(f"no web browser could be started; open {page} in one now") from None

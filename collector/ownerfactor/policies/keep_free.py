@@ -1,14 +1,14 @@
 """`ownerfactor mine keep-free`: start no job, and let the running ones retire."""
 
 from ownerfactor.policies.policy import Policy, starting_only_if
-from ownerfactor.settings import Setting, length, optional
+from ownerfactor.settings import Setting, length
 
 KEEP_FREE_LIMIT = Setting(
     "OWNERFACTOR_KEEP_FREE_LIMIT",
-    "",
-    optional(length("0", "1w")),
-    "Switches on `mine keep-free`, and lets whoever sits at the screen use it for this long. "
-    "With 0, which `--owner` implies, only the owners can.",
+    "8h",
+    length("0", "1w"),
+    "For how long at a time whoever sits at the screen can use `mine keep-free`. With 0, only the "
+    "owners can use it.",
     metavar="LENGTH",
 )
 

@@ -1,11 +1,14 @@
 """Who may ask the sampler for what."""
 
 from collections.abc import Mapping
+from pathlib import Path
 
 from ownerfactor.machine import Machine
-from ownerfactor.owners import OWNERS_FILE, is_among, read_owners
+from ownerfactor.owners import SHARED, is_among, is_found_by_setup, read_owners
 from ownerfactor.sampler.requests import Refusal
-from ownerfactor.sources.screens import open_screens
+from ownerfactor.sources.accounts import is_person
+from ownerfactor.sources.logind import user_sessions
+from ownerfactor.sources.screen_users import at_the_screen
 from ownerfactor.sources.sockets import Peer, may_be_a_job
 from ownerfactor.sources.surroundings import Surroundings
 
@@ -19,17 +22,28 @@ NOT_AN_OWNER = (
 def admit(peer: Peer, machine: Machine, knobs: Mapping[str, str]) -> bool:
     """True for an owner, and False for someone who only sits at the screen. Refuses all others."""
     around = Surroundings(machine, knobs)
-    names = read_owners(machine.root / OWNERS_FILE.relative_to("/"))
+    names = read_owners(machine.root)
     is_owner = peer.uid == 0 or is_among(names, peer.uid)
-    if not (is_owner or _sits_at_the_screen(peer.uid, around)):
+    if not (is_owner or at_the_screen(machine, around.sessions).get(peer.uid)):
         raise Refusal(NOT_AN_OWNER)
     if may_be_a_job(peer.pid, lambda: around.condor_pids):
         raise Refusal(IN_A_JOB)
     return is_owner
 
 
-def _sits_at_the_screen(uid: int, around: Surroundings) -> bool:
-    if around.sessions is None:
-        return any(screen.uid == uid for screen in open_screens(around.machine, None))
-    local = (login for login in around.sessions if login.has_seat and not login.is_remote)
-    return any(login.uid == uid and login.is_open and login.in_front for login in local)
+class ScreenWatch:
+    """Notices a second person at the screen, after which nobody owns the machine by default."""
+
+    def __init__(self, machine: Machine) -> None:
+        self._machine = machine
+        self._marker = Path(f"{machine.root}{SHARED}")
+        self._people: set[int] = set()
+
+    def look(self) -> None:
+        now_there = at_the_screen(self._machine, user_sessions(self._machine))
+        if newcomers := set(filter(is_person, now_there)) - self._people:
+            self._people |= newcomers
+            root = self._machine.root
+            found = read_owners(root) if is_found_by_setup(root) else []
+            if len(self._people) > 1 or (found and not is_among(found, *newcomers)):
+                self._marker.touch(0o600)

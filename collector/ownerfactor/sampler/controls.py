@@ -1,8 +1,6 @@
 """What each of the owner's requests does, and the words in which it is confirmed."""
 
-from contextlib import suppress
-
-from ownerfactor.choices import Choices
+from ownerfactor.choices import FOR_EVER, Choices
 from ownerfactor.levels import HOUR
 from ownerfactor.policies.keep_free import KEEP_FREE_LIMIT
 from ownerfactor.sampler.askers import NOT_AN_OWNER
@@ -15,26 +13,21 @@ USUAL_FREE_SECONDS = 3 * HOUR
 
 def carry_out(request: Request, sampler: Sampler, is_owner: bool) -> str:
     choices, now = sampler.choices(), sampler.now()
-    was_stopped = choices.stopped(now)
     match request.verb:
         case "keep-free":
             sampler.choose(choices := _kept_free(choices, request.seconds, sampler, is_owner))
             return freedom(choices, now)
         case "erase":
             sampler.erase()
-            with suppress(OSError):  # Nothing may stand in the way of an erase.
-                sampler.choose(choices._replace(withheld_until=max(now, choices.withheld_until)))
             return f"The history is erased. {recording(choices, now)}"
-        case "pause":
-            choices = choices._replace(paused_until=now + (request.seconds or 0))
+        case "pause" if not choices.opted_out:
+            choices = choices.stopping(now, until=now + (request.seconds or 0))
         case "resume" if choices.opted_out:
             raise Refusal("this computer has opted out; `ownerfactor mine opt-in` undoes that")
-        case "resume" | "opt-in":
-            choices = choices._replace(opted_out=False, paused_until=0)
-        case "opt-out":
-            choices = choices._replace(opted_out=True, paused_until=0)
-    if was_stopped or choices.stopped(now):
-        choices = choices._replace(withheld_until=max(now, choices.paused_until))
+        case "resume" | "opt-in" if choices.stopped(now):
+            choices = choices.stopping(now, until=now)
+        case "opt-out" if not choices.opted_out:
+            choices = choices.stopping(now, until=FOR_EVER)
     sampler.choose(choices)
     return recording(choices, now)
 
@@ -55,13 +48,13 @@ def freedom(choices: Choices, now: int) -> str:
 
 def _kept_free(choices: Choices, seconds: int | None, sampler: Sampler, is_owner: bool) -> Choices:
     knobs, now = sampler.config.knobs, sampler.now()
-    limit = KEEP_FREE_LIMIT.read(knobs) or 0
+    limit = KEEP_FREE_LIMIT.read(knobs)
     if not (is_owner or limit):
-        raise Refusal(f"{NOT_AN_OWNER}, or lets anyone at the screen ask with `--keep-free-limit`")
+        raise Refusal(NOT_AN_OWNER)
     if "ownerkeepfree" not in knobs.get("START", "").lower():
         raise Refusal(
             "HTCondor is not set up to keep this computer free. An administrator does that with "
-            "`ownerfactor setup execute` and `--owner` or `--keep-free-limit`"
+            "`ownerfactor setup execute`"
         )
     if seconds is None:
         seconds = USUAL_FREE_SECONDS if is_owner else min(USUAL_FREE_SECONDS, limit)

@@ -60,19 +60,20 @@ class Door:
         # Before any reading, so that a stranger cannot keep the sampler waiting.
         is_owner = admit(peer_of(line), self._sampler.machine, self._sampler.config.knobs)
         request = Request.parse(line.recv(requests.LONGEST_REQUEST + 1))
-        if not is_owner and request.verb != "keep-free":
+        if not is_owner and request.verb not in requests.FOR_THE_SCREEN:
             raise Refusal(NOT_AN_OWNER)
         if request.verb in requests.SHOWS:
-            self._start_worker(request.verb, line)
+            self._start_worker(request.verb, is_owner, line)
         else:
             line.sendall(requests.answer(carry_out(request, self._sampler, is_owner)))
 
-    def _start_worker(self, verb: str, line: socket.socket) -> None:
+    def _start_worker(self, verb: str, is_owner: bool, line: socket.socket) -> None:
         """It answers by itself, while the sampling goes on."""
         if len(self._workers) >= _MOST_WORKERS:
             raise Refusal("the sampler is still answering earlier requests; try again in a minute")
         line.setblocking(True)
-        command = sys.executable, "-m", "ownerfactor.mine.worker", verb, self._sampler.state_dir
+        arguments = verb, "owner" if is_owner else "screen", self._sampler.state_dir
+        command = sys.executable, "-m", "ownerfactor.mine.worker", *arguments
         self._workers.append(
             subprocess.Popen(command, stdin=subprocess.DEVNULL, stdout=line.fileno(), cwd="/")
         )

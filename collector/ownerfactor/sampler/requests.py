@@ -12,6 +12,7 @@ from ownerfactor.errors import OwnerFactorError
 SOCKET_NAME = "mine"
 LONGEST_REQUEST = 32
 SHOWS = ("show", "show-html", "show-csv")
+FOR_THE_SCREEN = ("show", "show-html", "keep-free")  # all that someone who is no owner may ask
 
 _REQUEST = re.compile(
     rb"(show|show-html|show-csv|resume|erase|opt-out|opt-in|keep-free)\n"

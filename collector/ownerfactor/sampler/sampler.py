@@ -1,16 +1,27 @@
 """One sample, from the sources to the disk. No failure on the way stops the next."""
 
 import logging
+import os
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from functools import partial
 from pathlib import Path
 
 from ownerfactor.attributes.disclosure import Disclosure, write_disclosure
-from ownerfactor.choices import CHOICES_DIR, PAUSED, Choices, read_choices, write_choices
+from ownerfactor.choices import (
+    CHOICES_DIR,
+    CHOICES_FILE,
+    PAUSED,
+    Choices,
+    list_state_dirs,
+    read_choices,
+    state_dirs,
+    write_choices,
+)
 from ownerfactor.errors import OwnerFactorError
 from ownerfactor.faults import FaultLog
 from ownerfactor.history.child import in_a_child
+from ownerfactor.history.directory import ERASED, matching
 from ownerfactor.history.recorder import Recorder
 from ownerfactor.history.sampler_state import (
     SamplerState,
@@ -20,13 +31,17 @@ from ownerfactor.history.sampler_state import (
 from ownerfactor.history.store import erase_history
 from ownerfactor.levels import DOZING, OFF, UNKNOWN
 from ownerfactor.machine import Machine
+from ownerfactor.sampler.askers import ScreenWatch
 from ownerfactor.sampler.backlog import Backlog
 from ownerfactor.sampler.config import Config
 from ownerfactor.sampler.live import LiveAd
 from ownerfactor.sampler.observer import Observation, Observer
+from ownerfactor.settings import STATE_DIR
 from ownerfactor.sources import SOURCES
 
 log = logging.getLogger("ownerfactor")
+
+_SAMPLES_A_TOUCH = 5
 
 
 class Sampler:
@@ -44,9 +59,12 @@ class Sampler:
         self._backlog = Backlog(machine.now(), DOZING if last and last.dozes else OFF)
         if last and not last.signals:  # The last sampler ended in a pause.
             self._skip()
-        self._observer = None if self.choices().stopped(self.now()) else self._open_observer()
+        self._observer = self._open_observer()
+        self._screen = ScreenWatch(machine)
         with self._storing("disclosure"):
             write_disclosure(self.state_dir, self._disclosure(self.choices()))
+        with suppress(OSError):  # Setup has not made the folder, or it is another user's.
+            self._register()
 
     def now(self) -> int:
         return int(self.machine.now().wall)
@@ -56,51 +74,51 @@ class Sampler:
 
     def choose(self, choices: Choices) -> None:
         """They are safe on the disk, and on their way to the pool, once this returns."""
+        was_stopped = self.choices().stopped(self.now())
         write_choices(self._choices_dir, choices)
-        self._follow(choices)
+        if was_stopped or choices.stopped(self.now()):
+            self._skip()
+            self._store(self._blank(), choices)
         self._publish(choices)
 
     def erase(self) -> None:
         """The samples that still wait for the disk go too, and so does the pool's copy."""
-        notes = self._notes()
+        choices, blank = self.choices().erasing(self.now()), self._blank()
+        failures = []
+        try:
+            write_choices(self._choices_dir, choices)  # first, so that no import slips in after
+        except OSError as error:  # Nothing may stand in the way of an erase.
+            failures.append(f"an import could put it back ({error})")
         in_a_child(partial(erase_history, self.state_dir))
         self._backlog.forget()
         self._skip()
-        self._save_state(Observation(UNKNOWN, {}, {}, notes))
+        self._save_state(blank)
         self._live_ad.hide_history(self.now(), self.config)
-        self._publish(self.choices())
+        self._publish(choices)
+        for other in self._other_state_dirs():
+            try:
+                in_a_child(partial(erase_history, other))
+            except OwnerFactorError as error:
+                failures.append(f"an older one stays in {other} ({error})")
+        if failures:
+            raise OwnerFactorError(
+                f"the history is erased, but {' and '.join(failures)}. Ask an administrator to run "
+                "`ownerfactor setup execute`, and then erase again"
+            )
 
     def reconfigure(self, config: Config) -> None:
         if config != self.config:
             self.config = config
-            if self._observer:
-                self._observer.close()
-                self._observer = self._open_observer()
+            self._observer.close()
+            self._observer = self._open_observer()
 
     def sample(self) -> None:
+        """While the owner has stopped the recording, all but the storing goes on.
+
+        The machine's policy needs the live values, and other users must notice no difference.
+        """
         self.samples += 1
-        choices = self.choices()
-        if self._observer and not choices.stopped(self.now()):
-            self._take(self._observer.observe(), choices)
-        else:
-            self._follow(choices)
-            self._publish(choices)
-        if (tidy := choices.tidied(self.now())) != choices:
-            with suppress(OSError):
-                write_choices(self._choices_dir, tidy)
-
-    def close(self) -> bool:
-        """False if samples could not be saved."""
-        if self._observer:
-            self._observer.close()
-        self._record(closing=True)
-        if lost := sum(span.seconds for span in self._backlog.waiting):
-            log.error("the last %d s could not be saved: %s", lost, self._storage_faults["history"])
-        return not lost
-
-    def _take(self, seen: Observation, choices: Choices) -> None:
-        now = self.machine.now()
-        self._backlog.add(seen, now, self.config.interval)
+        choices, seen, now = self.choices(), self._observer.observe(), self.machine.now()
         for source in SOURCES:
             self._report(source.name, seen.faults.get(source.name))
         self._live_ad.see(seen, int(now.wall), self.config)
@@ -108,22 +126,52 @@ class Sampler:
             self._live_ad.sample_time = int(now.wall)
         # First, so that the file system commits this together with the journal.
         self._publish(choices)
-        self._record(closing=False)
+        if choices.stopped(int(now.wall)):
+            self._skip()
+            seen = Observation(UNKNOWN, {}, seen.faults, seen.notes)
+        else:
+            self._backlog.add(seen, now, self.config.interval)
+        self._store(seen, choices)
+        with suppress(OSError):
+            self._keep_house(choices)
+
+    def close(self) -> bool:
+        """False if samples could not be saved."""
+        self._observer.close()
+        self._record(self.choices(), closing=True)
+        if lost := sum(span.seconds for span in self._backlog.waiting):
+            log.error("the last %d s could not be saved: %s", lost, self._storage_faults["history"])
+        return not lost
+
+    def _register(self) -> None:
+        """Make the owner's choices apply to this directory, and their file exist from the start."""
+        if self._choices_dir.stat().st_uid == os.geteuid():
+            listed = state_dirs(self._choices_dir)
+            if self.state_dir.resolve() not in listed:
+                list_state_dirs([*listed, self.state_dir], self._choices_dir)
+            if not (self._choices_dir / CHOICES_FILE).exists():
+                write_choices(self._choices_dir, Choices())
+
+    def _other_state_dirs(self) -> list[Path]:
+        """Those that still hold history. Release 0.2.0 left the usual one behind unlisted."""
+        usual = Path(f"{self.machine.root}{STATE_DIR.default}").resolve()
+        others = {*state_dirs(self._choices_dir), usual} - {self.state_dir.resolve()}
+        return sorted(other for other in others if matching(other, ERASED))
+
+    def _keep_house(self, choices: Choices) -> None:
+        if self.samples % _SAMPLES_A_TOUCH == 1:
+            # Anyone can see when the directory last changed, and a stop would show there.
+            os.utime(self.state_dir)
+        if (tidy := choices.tidied(self.now())) != choices:
+            write_choices(self._choices_dir, tidy)
+        self._screen.look()
+
+    def _store(self, seen: Observation, choices: Choices) -> None:
+        self._record(choices, closing=False)  # With no new sample, the old history still ages.
         self._save_state(seen)
 
-    def _follow(self, choices: Choices) -> None:
-        """While the owner has stopped the recording, no source is even open."""
-        if not choices.stopped(self.now()):
-            if not self._observer:
-                self._skip()
-                self._observer = self._open_observer()
-            return
-        if self._observer:
-            self._observer.close()
-            self._observer = None
-        self._skip()
-        self._record(closing=False)  # The old history goes on ageing.
-        self._save_state(Observation(UNKNOWN, {}, {}, self._notes()))
+    def _blank(self) -> Observation:
+        return Observation(UNKNOWN, {}, {}, self._notes())
 
     def _skip(self) -> None:
         self._backlog.skip(self.machine.now())
@@ -154,8 +202,12 @@ class Sampler:
     def _open_observer(self) -> Observer:
         return Observer(self.machine, self.config.knobs, self._notes())
 
-    def _record(self, closing: bool) -> None:
-        self._recorder.keep = self.config.keep
+    def _record(self, choices: Choices, closing: bool) -> None:
+        recorder, now = self._recorder, self.now()
+        recorder.keep = self.config.keep
+        # A choice dated ahead was made by a wrong clock, and must not swallow every sample.
+        recorder.erased_until = choices.erased_until if choices.erased_until <= now else 0
+        recorder.stops = [stop for stop in choices.stops if stop[1] <= now]
         with self._storing("history"), self._recorder.turn():
             self._backlog.write(self._recorder, self.machine.now())
             with self._storing("archive"):

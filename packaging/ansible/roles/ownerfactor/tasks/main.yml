@@ -43,3 +43,10 @@
   ansible.builtin.debug:
     msg: "{{ item }}"
   loop: "{{ ownerfactor_setup.results | map(attribute='stderr_lines', default=[]) | flatten }}"
+
+- name: Pass on setup's notes, such as that no owner is named
+  ansible.builtin.debug:
+    msg: "{{ item }}"
+  loop: >-
+    {{ ownerfactor_setup.results | selectattr('changed') | map(attribute='stdout')
+       | map('from_json') | map(attribute='notes') | flatten }}
