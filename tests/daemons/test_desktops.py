@@ -141,6 +141,33 @@ def test_of_two_users_either_is_an_owner(machine, kind):
     only(box, "unknown")
 
 
+@pytest.mark.parametrize("kind", ["gnome"])
+def test_a_wake_from_sleep_is_no_visit_though_mutter_takes_it_for_input(machine, kind):
+    box = machine.box
+    set_up(machine)
+    desktop = Desktop(box, kind)
+    desktop.run("gsettings", "set", "org.gnome.desktop.screensaver", "lock-enabled", "false")
+    wait_for_recording(box, "owner")
+    only(box, "free")
+
+    visited = recorded(box)["owner"]
+    for _ in range(2):
+        wait_for(lambda: mutters_idle_seconds(desktop) > 8, "Mutter to count idle time")
+        desktops.sleep_and_wake(box)
+        wait_for(lambda: mutters_idle_seconds(desktop) < 8, "Mutter to start again from 0")
+        wait_for_recording(box, "free", 4)
+    assert recorded(box)["owner"] == pytest.approx(visited, abs=0.01)
+
+    desktop.start_typing()
+    only(box, "owner")
+
+
+def mutters_idle_seconds(desktop):
+    monitor = "org.gnome.Mutter.IdleMonitor"
+    call = monitor, "/org/gnome/Mutter/IdleMonitor/Core", monitor, "GetIdletime"
+    return int(desktop.run("busctl", "--user", "call", *call).split()[1]) / 1000
+
+
 @pytest.mark.parametrize("kind", ["sway"])
 def test_no_other_user_and_no_job_can_make_the_machine_look_free(machine, kind):
     box = machine.box

@@ -18,6 +18,7 @@ PACKAGES = {
 }
 _SCRIPTS = Path(__file__).with_name("desktop")
 _VIDEO = "av://lavfi:testsrc=size=160x120:rate=2"
+_NO_REAL_SUSPEND = "[Service]\nType=oneshot\nExecStart=sh -c 'sleep 4; touch /run/woke'\n"
 AT_THE_SCREEN = ("XDG_SEAT=seat0",)
 
 
@@ -30,6 +31,19 @@ def prepare(box, kind):
         # Each try at a login screen would take the seat from the user.
         box.write("/etc/pam.d/gdm-launch-environment", "auth requisite pam_deny.so\n")
         box.run("systemctl", "restart", "gdm")
+
+
+def sleep_and_wake(box):
+    """logind goes through a whole suspend, in which stand-ins take the kernel's part."""
+    box.write("/etc/systemd/system/systemd-suspend.service", _NO_REAL_SUSPEND)
+    box.shell("""
+        rm -f /run/woke
+        mount -t tmpfs tmpfs /sys/power
+        echo freeze >/sys/power/state
+        systemctl unmask suspend.target
+        systemctl suspend --check-inhibitors=no
+    """)
+    wait_for(lambda: box.exists("/run/woke"), "the machine to wake")
 
 
 class Desktop:

@@ -1,13 +1,23 @@
 """What GNOME and logind tell about this session."""
 
+import math
 import os
+from contextlib import suppress
 from typing import Any
 
-from jeepney import DBusAddress, DBusErrorResponse, MessageFlag, new_method_call
+from jeepney import (
+    DBusAddress,
+    DBusErrorResponse,
+    HeaderFields,
+    MatchRule,
+    MessageFlag,
+    message_bus,
+    new_method_call,
+)
 from jeepney.io.blocking import open_dbus_connection
 from jeepney.wrappers import unwrap_msg
 
-from ownerfactor.session.display import Idleness
+from ownerfactor.session.display import Idleness, now
 
 _IDLE_MONITOR = DBusAddress(
     "/org/gnome/Mutter/IdleMonitor/Core",
@@ -23,20 +33,44 @@ _OWN_SESSION = DBusAddress(
     "org.freedesktop.login1",
     "org.freedesktop.DBus.Properties",
 )
+_SLEEP_SIGNAL = MatchRule(type="signal", sender="org.freedesktop.login1", member="PrepareForSleep")
+_WAKING_SECONDS = 3  # how far apart Mutter and we may hear of the same wake
 
 
 class Buses:
     def __init__(self) -> None:
         self._connections: dict[str, Any] = {}
+        # A user's desktops share one bus, so Mutter may be that of another screen.
+        self._is_gnome = "GNOME" in os.environ.get("XDG_CURRENT_DESKTOP", "").upper()
+        self._input_before_sleep: float | None = None
+        self._woke = -math.inf
+        self.sleep_signals: Any = None  # a connection; call `follow_sleep` when it has news
+        if self._is_gnome:
+            with suppress(OSError):
+                self.sleep_signals = open_dbus_connection("SYSTEM")
+                self.sleep_signals.send(message_bus.AddMatch(_SLEEP_SIGNAL))
 
     def gnome_idleness(self) -> Idleness | None:
-        # A user's desktops share one bus, so Mutter may be that of another screen.
-        if "GNOME" not in os.environ.get("XDG_CURRENT_DESKTOP", "").upper():
+        if not self._is_gnome or (last_input := self._last_input()) is None:
             return None
-        if (milliseconds := self._ask("SESSION", _IDLE_MONITOR, "GetIdletime")) is None:
-            return None
+        idle = now() - last_input
         held = self._ask("SESSION", _GNOME_SESSION, "IsInhibited", "u", (_IDLE_INHIBITOR,))
-        return Idleness(milliseconds / 1000, 0 if held else milliseconds / 1000)
+        return Idleness(idle, 0 if held else idle)
+
+    def follow_sleep(self) -> None:
+        try:
+            while True:
+                message = self.sleep_signals.receive(timeout=0)
+                if HeaderFields.destination in message.header.fields:
+                    continue  # Anyone may write to us, but only logind's broadcast gets here.
+                if message.body == (True,):
+                    self._input_before_sleep = self._last_input()
+                else:
+                    self._woke = now()
+        except TimeoutError:
+            pass
+        except OSError:
+            self.sleep_signals = None
 
     def is_shut_away(self, display: str) -> bool:
         """Whether the session of that display is known to be locked, or not in front."""
@@ -47,6 +81,14 @@ class Buses:
             found.get("Type") == "wayland" and display.startswith("wayland")
         )
         return is_ours and bool(found.get("LockedHint") or not found["Active"])
+
+    def _last_input(self) -> float | None:
+        """Mutter takes each wake from sleep for input, even one by a timer or the network."""
+        if (milliseconds := self._ask("SESSION", _IDLE_MONITOR, "GetIdletime")) is None:
+            return None
+        moment: float = now() - milliseconds / 1000
+        is_the_wake = abs(moment - self._woke) < _WAKING_SECONDS
+        return (self._input_before_sleep or moment) if is_the_wake else moment
 
     def _ask(self, bus: str, *call: Any) -> Any:
         """The answer's one value, or None."""

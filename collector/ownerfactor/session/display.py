@@ -1,5 +1,6 @@
 """What the helper needs from a display server."""
 
+import time
 from typing import NamedTuple, Protocol
 
 from ownerfactor.session.protocol import LONGEST_WITHOUT_INPUT
@@ -22,3 +23,8 @@ class Display(Protocol):
 
     def idleness(self) -> Idleness | None:
         """None if this server does not tell."""
+
+
+def now() -> float:
+    """Seconds since the boot, sleep included."""
+    return time.clock_gettime(time.CLOCK_BOOTTIME)

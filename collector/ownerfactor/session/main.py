@@ -55,10 +55,13 @@ def _serve(name: str, display: Display) -> None:
     buses, sampler = Buses(), None
     while sampler or os.path.isdir(SOCKET_DIR):
         sampler = sampler or _connect()
-        watched: list[Display | socket.socket] = [display, sampler] if sampler else [display]
+        news = buses.sleep_signals and buses.sleep_signals.sock
+        watched = [line for line in (display, news, sampler) if line]
         ready, _, _ = select.select(watched, [], [], None if sampler else _RETRY_SECONDS)
         if display in ready:
             display.follow()
+        elif news in ready:
+            buses.follow_sleep()
         elif sampler and ready:
             try:
                 if not (question := sampler.recv(16)):

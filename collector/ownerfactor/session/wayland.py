@@ -7,9 +7,8 @@ import os
 import socket
 import struct
 import sys
-import time
 
-from ownerfactor.session.display import Idleness
+from ownerfactor.session.display import Idleness, now
 
 _NOTICE_SECONDS = 5  # the server tells us of idleness when it has lasted this long
 
@@ -35,10 +34,10 @@ class Wayland:
     def follow(self) -> None:
         sender, event, _ = self._receive()
         if sender in self._idle_since:
-            self._idle_since[sender] = _now() - _NOTICE_SECONDS if event == _IDLED else None
+            self._idle_since[sender] = now() - _NOTICE_SECONDS if event == _IDLED else None
 
     def idleness(self) -> Idleness | None:
-        idle = {key: _now() - since if since else 0 for key, since in self._idle_since.items()}
+        idle = {key: now() - since if since else 0 for key, since in self._idle_since.items()}
         return Idleness(idle.get(_INPUT, idle[_USE]), idle[_USE]) if idle else None
 
     def _list_globals(self) -> dict[bytes, tuple[int, int]]:
@@ -84,7 +83,3 @@ def _encoded(argument: int | bytes) -> bytes:
     if isinstance(argument, int):
         return struct.pack("I", argument)
     return struct.pack(f"I{len(argument) + 1}s0I", len(argument) + 1, argument)
-
-
-def _now() -> float:
-    return time.clock_gettime(time.CLOCK_BOOTTIME)
