@@ -42,6 +42,11 @@ CRON_LATE_IN_POLICY = Fault(
         ("25.7.2", "25.11.0"),
     ),
 )
+# The fix in an access point's schedd is enough, and so is the one in a desktop's starter.
+SUSPENDED_FOR_EVER = Fault(
+    "a job that is evicted while suspended never runs again (HTCONDOR-3174)",
+    (("24.8.0", "24.10.2"),),
+)
 
 
 def installed_version() -> Version:

@@ -13,7 +13,6 @@ from ownerfactor.settings import BadSetting
 
 _MACHINE_RANK = re.compile(r"(\w+\.)*(STARTD_|SLOT\d+_|SLOT_TYPE_\d+_)?RANK")
 _NEW_SLOT = "DynamicSlot =?= true && KeyboardIdle < 0"
-_ANY_JOB_IN_A_NEW_SLOT = f")||({_NEW_SLOT})".replace(" ", "").upper()
 _NEW_SLOT_WORKAROUND = f"for `KeyboardIdle > N` in START write `(KeyboardIdle > N || {_NEW_SLOT})`"
 WHY_NOT_MACHINE_RANK = "so running jobs are evicted whenever it rises"
 MACHINE_RANK_FIX = "and let `sudo ownerfactor setup manager` on the central manager do the ranking"
@@ -24,8 +23,14 @@ def version(host: Host) -> Finding:
     name = "HTCondor " + ".".join(map(str, installed))
     if installed < OLDEST_CHECKED:
         return Finding("warn", f"{name} is too old to have been checked", "upgrade to 23 or later")
+    stuck = faults.SUSPENDED_FOR_EVER
+    has_jobs = host.is_execute or "SCHEDD" in host.listed("DAEMON_LIST")
+    if has_jobs and (fixed := stuck.fixed_in(installed)):
+        return Finding(
+            "warn", f"in {name}, {stuck.harm}", f"upgrade to {fixed}, the access points first"
+        )
     if not host.is_execute:
-        return Finding("ok", f"{name}; the known faults are all in the startd")
+        return Finding("ok", f"{name} has no known fault on a host without a startd")
 
     late, new_slot = faults.CRON_LATE_IN_POLICY, faults.NEW_SLOT_NOT_IDLE
     if fixed := late.fixed_in(installed):
@@ -33,13 +38,6 @@ def version(host: Host) -> Finding:
         effect = "so jobs yield to the owner late" if live else "which no policy here depends on"
         return Finding(
             "fail" if live else "warn", f"in {name}, {late.harm}, {effect}", f"upgrade to {fixed}"
-        )
-    if new_slot.fixed_in(installed) and _ANY_JOB_IN_A_NEW_SLOT in _start(host):
-        return Finding(
-            "fail",
-            "START lets any job into a new dynamic slot, even one that it otherwise refuses",
-            f"run {SETUP_EXECUTE}; if the clause `|| ({_NEW_SLOT})` is your own, delete it, and "
-            f"{_NEW_SLOT_WORKAROUND}",
         )
     if (fixed := new_slot.fixed_in(installed)) and _refuses_new_slots(host):
         return Finding(
@@ -58,8 +56,6 @@ def knobs(host: Host) -> Finding:
     except BadSetting as error:
         place = host.place_of(error.knob)
         return Finding("fail", str(error), f"correct it {place}, then: {SETUP_EXECUTE}")
-    if "OWNERFACTORPROGRAMS" in host.knobs and "OWNERFACTORDROPIN" not in host.knobs:
-        return Finding("warn", "an earlier release wrote our configuration", SETUP_EXECUTE)
     if "OWNERFACTORPROGRAMS" in host.knobs and (losses := overrides.overrides()):
         fix = f"{overrides.FIX}, then: sudo condor_reconfig"
         return Finding("fail", "; ".join(map(str, losses)), fix)
@@ -96,13 +92,8 @@ def _with_published_values(host: Host, expression: str) -> str:
     return expression
 
 
-def _start(host: Host) -> str:
-    """With all that it depends on, in upper case and with no spaces."""
-    return _with_published_values(host, host.knobs.get("START", "")).upper().replace(" ", "")
-
-
 def _refuses_new_slots(host: Host) -> bool:
-    start = _start(host)
+    start = _with_published_values(host, host.knobs.get("START", "")).upper().replace(" ", "")
     tests_keyboard = "KEYBOARDIDLE" in _names_in(start) and "KEYBOARDIDLE<0" not in start
     return tests_keyboard and _has_partitionable_slot(host)
 
