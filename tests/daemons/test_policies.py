@@ -14,7 +14,7 @@ from tests.daemons.steps import (
     stays_waiting,
     wait_for_value,
 )
-from tests.sandbox import Owner, stays, wait_for
+from tests.sandbox import Owner, Pool, Sandbox, stays, wait_for
 
 BUSY_FILE = "/srv/host's share/busy"
 DESKTOP = "use POLICY:DESKTOP\n"
@@ -169,6 +169,53 @@ def test_at_daybreak_only_the_surplus_is_evicted(pool, site):
     assert running(pool) == kept
     if "SLOTS" not in site.upper():
         assert kept == older
+
+
+def submit_with_common_file(pool, **options):
+    """From HTCondor 25.11, the file is kept in a data slot, which outlasts the jobs."""
+    pool.box.write("/home/alice/common", "the same for every job", user="alice")
+    return pool.submit('MY.CommonInputFiles = "common"', "should_transfer_files = YES", **options)
+
+
+def data_slots(pool):
+    return [ad["Activity"] for ad in pool.direct_ads("IsDataSlot", "Activity") if ad["IsDataSlot"]]
+
+
+@pytest.fixture
+def current_pool():
+    with Sandbox(htcondor="current") as box:
+        give_history(box, lambda *_: FREE)
+        yield Pool(box)
+        print(Pool(box).logs())
+
+
+@pytest.mark.parametrize("site", ["", DESKTOP], ids=["alone", "desktop"])
+def test_jobs_with_common_files_get_the_lent_cores_and_no_more(current_pool, site):
+    pool = current_pool
+    Owner(pool, cores=6)
+    pool.configure(site)
+    set_daytime(pool, True)
+    pool.start()
+    submit_with_common_file(pool, count=5, script="test -e common && exec sleep 3600")
+    wait_for(lambda: busy_cores(pool) == 4, "four cores in use")
+    stays(lambda: busy_cores(pool) == 4, "four cores are in use", CYCLES)
+    assert data_slots(pool) == ["Busy"]
+
+
+def test_a_data_slot_is_not_taken_for_the_youngest_job(current_pool):
+    pool = current_pool
+    Owner(pool, cores=6)
+    set_daytime(pool, False, "--evict-surplus")
+    pool.start()
+    pool.submit(count=5)
+    wait_for(lambda: busy_cores(pool) == 5, "five cores in use")
+    submit_with_common_file(pool, script="true")
+    wait_for(lambda: len(pool.jobs()) == 5, "the job with a common file to end")
+    assert data_slots(pool) == ["Busy"]
+
+    set_daytime(pool, True)
+    stays_running(pool, *wait_for_running(pool, 4))
+    assert data_slots(pool) == ["Busy"]
 
 
 @pytest.mark.parametrize(("first_hour", "lent"), [(1, 4), (10, 6)])

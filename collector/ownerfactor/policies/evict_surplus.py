@@ -17,7 +17,9 @@ EVICT_SURPLUS = Setting(
 _CONFIG = f"""
 if defined OWNERFACTOR_DAY_CPUS
   # Each job that is not already leaving tells its cores and its turn.
-  OwnerFactorStaying = (State == "Claimed" && Activity != "Retiring" && JobStart =!= undefined)
+  # A data slot, which keeps jobs' common files, has no cores to give back.
+  OwnerFactorStaying = (State == "Claimed" && JobStart =!= undefined && Cpus > 0 && \\
+    Activity != "Retiring" && Activity != "Cleaning")
   OwnerStayingCpus = ifThenElse($(OwnerFactorStaying), Cpus, 0)
   OwnerEvictionOrder = ifThenElse($(OwnerFactorStaying), JobStart * 100000 + DSlotId % 100000, 0)
   STARTD_ATTRS = $(STARTD_ATTRS) OwnerStayingCpus OwnerEvictionOrder

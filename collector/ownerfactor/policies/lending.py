@@ -20,7 +20,9 @@ STARTD_SLOT_ATTRS = $(STARTD_SLOT_ATTRS) Cpus TotalSlotCpus
 # The lent cores fill slot 1, then slot 2 and so on, so a job fits if its last core is among them.
 # START is asked of the partitionable slot, then of the new dynamic slot, which by then holds its
 # cores, and again whenever a claim is reused.
-OwnerFactorLastInDynamic = MY.SlotID * {of_parent("TotalSlotCpus")} - {of_parent("Cpus")}
+# A data slot, which keeps jobs' common files, is not named after its parent, and gets 0 here.
+# The slot that it then makes for a job is asked as usual.
+OwnerFactorLastInDynamic = (MY.SlotID * {of_parent("TotalSlotCpus")} - {of_parent("Cpus")}) ?: 0
 OwnerFactorLastInPartitionable = MY.SlotID * MY.TotalSlotCpus - MY.Cpus + TARGET.RequestCpus
 OwnerFactorLastInStatic = MY.SlotID * MY.Cpus
 OwnerFactorLastCore = ifThenElse(MY.DynamicSlot =?= true, $(OwnerFactorLastInDynamic), \\
