@@ -25,8 +25,10 @@ need_venv() {
     need_packages gcc libc6-dev librrd-dev python3-dev python3-venv fonts-dejavu-core ca-certificates
     [[ -x .venv/bin/pip ]] || python3 -m venv .venv
     echo "Installing ownerfactor into .venv" >&2
+    local install=(.venv/bin/pip install --quiet --disable-pip-version-check)
+    "${install[@]}" "setuptools>=77.0.3"
     # gcc 14 refuses the bindings' source without this flag, except on Debian 13.
-    CFLAGS="${CFLAGS:-} -Wno-error=incompatible-pointer-types" \
-        .venv/bin/pip install --quiet --disable-pip-version-check --editable ".${1:-}"
+    CFLAGS="${CFLAGS:-} -Wno-error=incompatible-pointer-types" PYTHONPATH=$PWD/packaging/rolling \
+        "${install[@]}" --no-build-isolation --editable ".${1:-}"
     PATH=$PWD/.venv/bin:$PATH
 }
