@@ -24,6 +24,7 @@ def play(tools_box):
         tools_box.write("/srv/inventory.json", json.dumps(inventory))
         command = ("ansible-playbook", "-i", "/srv/inventory.json", "/srv/ansible/site.yml")
         output = tools_box.run(*command, *flags, timeout=600)
+        run.said = output
         return int(re.findall(r"changed=(\d+)", output)[-1])
 
     return run
@@ -41,6 +42,8 @@ def test_a_second_run_changes_nothing_and_a_dropped_option_goes(tools_box, play,
     assert not box.exists("/usr/bin/ownerfactor")
 
     assert play(deb=deb, execute_options=gated) > 0
+    assert "No owner is named" in play.said
+    assert box.exists("/usr/local/share/applications/ownerfactor-keep-free.desktop")
     assert box.run(*DROPINS) == "3\n"
     assert box.run("condor_config_val", "OWNERFACTOR_MIN_CHANCE") == "0.5\n"
     wait_for(lambda: pool.value("OwnerPresent") is not None, "the sampler's values")

@@ -142,6 +142,7 @@ def test_install_upgrade_removal_and_purge(request, machine, dist, later_dist):
     wait_for(lambda: pool.value("OwnerFactor") is None, "the ad to go")
     assert box.exists("/srv/my history/history.v1.rrd")
 
+    box.write("/srv/my history/chances.cache", "derived from the history")
     box.write("/srv/my history/notes.txt", "the admin's own")
     apt(box, "purge ownerfactor")
     assert box.run("ls", "-A", "/srv/my history") == "notes.txt\n"
@@ -170,6 +171,7 @@ def test_it_takes_over_from_the_last_release_in_opt(debian_13, dist):
     assert "/usr/local/bin/ownerfactor hides" in apt_install(box, dist)
     box.run("rm", "-r", "/opt/ownerfactor", "/usr/local/bin/ownerfactor")
     assert box.attempt("grep", "-rl", "/opt/ownerfactor", "/etc").stdout == ""
+    assert box.exists("/usr/local/share/applications/ownerfactor-report.desktop")
     assert "/usr/bin/ownerfactor" in box.read(the_sampler(box))
     assert not box.exists("/etc/systemd/system/ownerfactor.service")
     sampled = status(box)["OwnerSampleTime"]

@@ -52,9 +52,11 @@ def hand_over(state_dir: Path) -> Iterator[Change]:
 
 
 def left_behind(state_dir: Path, earlier: Path) -> list[Path]:
-    """The other directories that hold some of this machine's history."""
-    others = {*state_dirs(), earlier.resolve()} - {state_dir.resolve()}
-    return sorted(other for other in others if other.is_dir() and formats_present(other))
+    """The other directories that hold some of this machine's history, and will have no sampler."""
+    uid = condor_account().pw_uid
+    listed = (other for other in state_dirs() if other.is_dir() and other.stat().st_uid == uid)
+    others = {earlier.resolve(), *(other for other in listed if not sampler_running(other))}
+    return sorted(o for o in others - {state_dir.resolve()} if o.is_dir() and formats_present(o))
 
 
 def remember(directories: list[Path]) -> Iterator[Change]:
