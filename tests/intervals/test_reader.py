@@ -143,6 +143,7 @@ def test_one_clear_date_settles_the_order_of_day_and_month(read, later, start):
         ("pc1,1700008000,1700009000,#N/A", "state '#N/A' is not one of"),
         ("pc1,1700008000", "state '' is not one of"),
         (",1700008000,1700009000,free", "no name"),
+        ("pc1\x1b[0m,1700008000,1700009000,free", "holds a control character"),
         ("pc1,1700008000,,free", "'' is not a time"),
         ("pc1,1700008000,nan,free", "'nan' is not a time"),
         pytest.param(f"pc1,1700008000,{int(time.time()) + 86400},free", "in the future", id="soon"),

@@ -19,6 +19,7 @@ _Interval = tuple[int, int, int, int, Levels]  # start, end, which file, line, s
 
 _MARK = re.compile(r"#(?!N/A|[A-Z/0]+[!?])")  # A spreadsheet's #N/A or #REF! is no comment.
 _SWALLOWED_STATE = rf"(?im)(^|[,;\t|]) *({'|'.join(STATES)}) *([,;\t|]|\r?$)"
+_CONTROL = re.compile(r"[\0-\x1f\x7f]")  # It cannot be seen, and would make a second machine.
 _DITTO_MARKS = {'"', '""', "''", "\u3003", "\u201c", "\u201d", "\u201e"}
 
 
@@ -59,6 +60,8 @@ def _read_table(
             raise table.error(line, f"{_show(end_text)} is in the future{hint}")
         if not (machine := machine.strip()):
             raise table.error(line, "the machine has no name")
+        if not machine.isprintable() and _CONTROL.search(machine):
+            raise table.error(line, f"the name {_show(machine)} holds a control character")
         if machine in _DITTO_MARKS:
             raise table.error(line, "write the machine's name in place of the ditto mark")
         if start < end:
