@@ -53,11 +53,14 @@ def _spelled_out(character: str) -> str:
     return character if character.isprintable() else ascii(character)[1:-1]
 
 
-def percent(share: float) -> str:
+def percent(share: float, places: int = 0) -> str:
     """Never rounded to a certainty that is not one."""
-    if 0 < round(share, 9) < 1:
-        return "<1%" if share <= 0.005 else ">99%" if share >= 0.995 else f"{share:.0%}"
-    return f"{share:.0%}"
+    step = 0.01 / 10**places
+    if 0 < round(share, 9) <= step / 2:
+        return f"<{step:.{places}%}"
+    if 1 - step / 2 <= round(share, 9) < 1:
+        return f">{1 - step:.{places}%}"
+    return f"{share:.{places}%}"
 
 
 def listed(items: list[str]) -> str:

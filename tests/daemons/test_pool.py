@@ -7,14 +7,15 @@ from pathlib import Path
 
 import pytest
 
-from ownerfactor.attributes.chances import forecast_values
+from ownerfactor.attributes.assess import assess
 from ownerfactor.attributes.live import live_values
-from ownerfactor.attributes.private import private_ad
-from ownerfactor.attributes.withheld import stopped_values
-from ownerfactor.condor.classad import render
-from ownerfactor.forecast.outlook import Outlook
-from ownerfactor.levels import UNKNOWN
+from ownerfactor.condor.classad import plain, render
+from ownerfactor.history.store import fill_history
+from ownerfactor.levels import DAY, FREE, HOUR, OWNER, UNKNOWN, Span
+from ownerfactor.policies import lending
+from tests.report.test_pages_in_a_browser import browser, visit  # noqa: F401
 from tests.sandbox import Pool, Sandbox, wait_for
+from tests.synthetic import office_desktop
 
 MAIN, SECOND, HUNG, CLOSED = (f"127.0.0.1:{port}" for port in (9618, 9700, 9701, 9702))
 LISTEN = """
@@ -23,22 +24,12 @@ server = socket.create_server(("127.0.0.1", 9701))
 time.sleep(3600)
 """
 ODD_NAME = "a\tb \x1b[31m[bold]<i>é|%s"
-STEADY = Outlook([0.03] * 193, 0.0, 2, 0, 1.0, 0.0)  # the same chances whenever they are read
 
 
-def forecast(lasts=3600):
-    now = int(time.time())
-    return render(forecast_values(STEADY, now, now + lasts))
-
-
-def forecast_under_private():
-    now = int(time.time())
-    about_us = {"OwnerFactorStatus": "ok", "OwnerFactorVersion": "9.9"}
-    return render(private_ad(forecast_values(STEADY, now, now + 3600) | about_us, ()))
-
-
-def steady_chance(hours):
-    return pytest.approx(STEADY.chance(float(hours) * 3600), abs=1e-3)
+def cron_ad(state_dir, at, state=FREE):
+    """What the cron advertises at that time, for a synthetic office desktop."""
+    fill_history(state_dir, [*office_desktop(2, at - HOUR), Span(at - HOUR, at, state)])
+    return assess(state_dir, at)
 
 
 def ad(machine, *lines, slot=1):
@@ -49,24 +40,36 @@ def ad(machine, *lines, slot=1):
     return render(usual) + names + "".join(f"{line.strip()}\n" for line in lines)
 
 
-def synthetic_ads():
+@pytest.fixture(scope="module")
+def free_desktop(tmp_path_factory):
+    return cron_ad(tmp_path_factory.mktemp("free"), int(time.time()))
+
+
+@pytest.fixture(scope="module")
+def ads(free_desktop, tmp_path_factory):
     now = int(time.time())
+    splendid = 'OwnerFactor = 0.99\nOwnerFactorStatus = "ok"\nOwnerFreeChance = 0.99'
     return [
-        ad("forecast", forecast()),
+        ad("forecast", render(free_desktop)),
+        ad("late", splendid, "OwnerUpdateInterval = 1\nOwnerPresent = false"),
+        ad("hibernating", splendid, "OwnerUpdateInterval = 1\nOffline = true"),
         ad(
             "timed",
             f"MyCurrentTime = {now - 5000}\nOwnerSampleTime = {now - 5040}",
             "OwnerUpdateInterval = 300",
             'OpSys = "LINUX"\nDetectedMemory = 1000\nTotalVirtualMemory = 1536000',
         ),
-        ad("expired", forecast(lasts=-1), "OwnerFactor = 0.95"),
+        ad("expired", render(cron_ad(tmp_path_factory.mktemp("old"), now - DAY))),
         ad(
             "present",
-            forecast(),
+            render(cron_ad(tmp_path_factory.mktemp("used"), now, OWNER)),
             f"OwnerPresent = ifThenElse(time() < {now + 3600}, true, undefined)",
         ),
-        ad("private", forecast_under_private()),
-        ad("opted-out", render(stopped_values("opted out"))),
+        ad(
+            "private",
+            "OwnerFactor = 0.5\nOwnerFactorPrivate = true\nOwnerFreeChance = 0.6",
+            'OwnerFactorVersion = "9.9"',
+        ),
         ad("stopped", 'OwnerFactor = 0.7\nOwnerFactorStatus = "stale"'),
         ad(
             "blind",
@@ -90,7 +93,7 @@ def synthetic_ads():
 
 
 @pytest.fixture(scope="module")
-def pool():
+def pool(ads):
     """Two startds on one host, a second collector with synthetic ads, and a port that hangs."""
     with Sandbox() as box:
         pool = Pool(box)
@@ -109,7 +112,6 @@ def pool():
         box.spawn("python3", "-c", LISTEN)
         pool.start()
 
-        ads = synthetic_ads()
         box.write("/root/ads", "\n".join(ads))
         send = "condor_advertise", "-pool", SECOND, "-tcp", "-multiple", "UPDATE_STARTD_AD"
         wait_for(lambda: not box.attempt(*send, "/root/ads").returncode, "the second collector")
@@ -146,15 +148,15 @@ def test_a_host_counts_once_whatever_its_startds_and_slots(pool):
     assert 0 <= busy["free_swap_mib"] <= int(meminfo["SwapTotal"]) / 1024 + 1
 
 
-@pytest.mark.parametrize("hours", ["0.5", "6", "30"])
-def test_the_chance_is_the_ads_own_for_that_job_length(pool, hours):
+@pytest.mark.parametrize("hours", ["1", "8", "24"])
+def test_the_chance_is_the_ads_own_for_that_job_length(pool, free_desktop, hours):
     machine = synthetic_machines(pool, "--hours", hours)["forecast"]
-    assert [machine["chance"], machine["expected_cpus"] / 4] == [steady_chance(hours)] * 2
+    advertised = pytest.approx(plain(free_desktop)[f"OwnerFreeChance{hours}h"], abs=0.02)
+    assert [machine["chance"], machine["expected_cpus"] / 4] == [advertised] * 2
 
 
 def test_an_expired_or_garbled_forecast_is_unknown_and_a_present_owner_is_zero(machines):
     chances = {"dedicated": 1, "present": 0, "expired": None, "garbled": None}
-    assert machines["forecast"]["chance"] == steady_chance(4)
     assert {name: machines[name]["chance"] for name in chances} == chances
     assert machines["present"]["owner_present"] is True
     assert (machines["garbled"]["load"], machines["garbled"]["owner_factor"]) == (None, None)
@@ -163,16 +165,15 @@ def test_an_expired_or_garbled_forecast_is_unknown_and_a_present_owner_is_zero(m
 def test_the_table_names_the_machines_that_need_attention(pool):
     lines = pool.box.run("ownerfactor", "pool", SECOND, user="alice").splitlines()
     notes = {line.partition(" (")[0] for line in lines}
-    assert {"Stopped: stopped", "Blind: blind", "Opted out: opted-out"} <= notes
+    assert {"Stopped: stopped", "Blind: blind", "Kept free: kept-free"} <= notes
     assert any(note.startswith("Not installed: ") and "asleep" in note for note in notes)
-    assert any(line.startswith("Opted out") and "no fault" in line for line in lines)
+    assert any(line.startswith("Kept free") and "no fault" in line for line in lines)
 
 
 def test_private_machines_and_owners_choices_are_no_fault(machines):
     fields = "trouble", "owner_choice", "private", "owner_factor", "chance", "version"
     found = {name: tuple(map(machine.get, fields)) for name, machine in machines.items()}
     assert found["private"] == (None, None, True, None, 0.6, "9.9")
-    assert found["opted-out"] == (None, "opted out", False, None, 0, None)
     kept_free = machines["kept-free"]
     assert (kept_free["owner_choice"], kept_free["idle_cpus"]) == ("kept free", 0)
 
@@ -216,7 +217,7 @@ def test_pools_that_do_not_answer_are_reported_and_the_rest_compared(pool):
     done = pool.box.attempt("ownerfactor", "pool", HUNG, CLOSED, MAIN, SECOND, "--timeout", "5")
     assert done.returncode == 0
     best, other = (line.split() for line in done.stdout.splitlines()[1:3])
-    assert (best[:2], other[0]) == ([SECOND, "8.9"], MAIN)
+    assert (best[0], other[0]) == (SECOND, MAIN)
     hung, closed = done.stderr.splitlines()
     assert hung == f"ownerfactor: {HUNG}: condor_status did not answer in 5 s"
     assert CLOSED in closed and "Failed to connect" in closed
@@ -234,3 +235,47 @@ def test_the_manual_describes_every_json_field(pool):
     manual = (Path(__file__).parents[2] / "docs/which-pool.md").read_text()
     fields = {*result, *second, *second["summary"], *second["machines"][0]}
     assert {field for field in fields if f"`{field}`" not in manual} == set()
+
+
+def test_lent_cores_are_idle_only_where_the_policy_lets_a_job_in():
+    with Sandbox() as box:
+        pool = Pool(box)
+        pool.configure("NUM_CPUS = 8\nMEMORY = 2000\nNUM_SLOTS_TYPE_1 = 2\nSLOT_TYPE_1 = 1/2")
+        pool.configure(f"SLOT_TYPE_1_PARTITIONABLE = true\nOwnerLentCpus = 5\n{lending.CAP}")
+        pool.start()
+
+        def idle_cpus():
+            return ask(pool)["pools"][0]["summary"]["idle_cpus"]
+
+        wait_for(lambda: [ad["State"] for ad in pool.ads("State")] == ["Unclaimed"] * 2, "slots")
+        assert idle_cpus() == 5
+        pool.submit(count=8)
+        wait_for(lambda: len(pool.ads("Name")) == 2 + 5 and not idle_cpus(), "5 jobs to start")
+
+
+def test_late_and_hibernating_machines_come_last_and_count_for_nothing(pool, visit):  # noqa: F811
+    """It is the last here, since a machine is late only after a minute."""
+    wait_for(lambda: synthetic_machines(pool)["late"]["trouble"], "it to be late", timeout=120)
+    (second,) = ask(pool, SECOND, "--html", "/tmp/late.html")["pools"]
+    *awake, _, hibernating, late = second["machines"]
+    assert (hibernating["name"], hibernating["trouble"], late["name"]) == (
+        "hibernating",
+        None,
+        "late",
+    )
+    expected = sum(machine["expected_cpus"] or 0 for machine in awake)
+    idle = sum(machine["idle_cpus"] for machine in awake)
+    assert second["summary"]["expected_cpus"] == pytest.approx(expected, abs=0.01)
+
+    page = visit(pool.box.read("/tmp/late.html"))
+    cores = round(second["summary"]["expected_cpus"])
+    assert page.inner_text("h1") == f"About {cores} cores should stay free for 4 hours"
+    assert f"has {idle} of its" in page.inner_text(".lead")
+    assert "3 late or hibernating machines do not count" in page.inner_text(".lead")
+    assert {"1 late", "1 stopped", "2 hibernating"} <= set(page.locator("h3").all_inner_texts())
+    rows = page.locator(".machines tbody tr:not([hidden])")
+    assert [row.split()[:3] for row in rows.all_inner_texts()[-2:]] == [
+        [name, name, "\N{EN DASH}"] for name in ("hibernating", "late")
+    ]
+    page.fill("input", "slot1@stopped")
+    assert [row.split()[:2] for row in rows.all_inner_texts()] == [["stopped", "stopped"]]

@@ -29,7 +29,7 @@ def test_machines_are_counted_by_their_health():
         SOUND,
         SOUND._replace(status="learning", private=1),
         SOUND._replace(status="stale", version=None),
-        SOUND._replace(status="opted out"),
+        SOUND._replace(status="stale", hibernating=1),
     )
     assert samples(text) == {
         'up{pool="cm"}': 1,
@@ -41,8 +41,6 @@ def test_machines_are_counted_by_their_health():
         'troubled_machines{pool="cm",cause="blind"}': 0,
         'troubled_machines{pool="cm",cause="error"}': 0,
         'troubled_machines{pool="cm",cause="not_installed"}': 1,
-        'unrecorded_machines{pool="cm",choice="opted_out"}': 1,
-        'unrecorded_machines{pool="cm",choice="paused"}': 0,
         'version_machines{pool="cm",version="2.0"}': 3,
         'version_machines{pool="cm",version="unknown"}': 1,
     }

@@ -101,7 +101,7 @@ def test_machines_that_need_attention_are_named_by_cause():
         slot("damaged", **sound | {"status": "error"}),
         *(slot(f"bare{n:02}") for n in range(12)),
     )
-    assert [line.partition(" (")[0] for line in lines[2 : lines.index("")]] == [
+    assert [line.partition(" (")[0] for line in lines[2 : lines.index("") - 1]] == [
         "Late: silent",
         "Stopped: halted",
         "Blind: unseen",
@@ -110,17 +110,22 @@ def test_machines_that_need_attention_are_named_by_cause():
     ]
 
 
-def test_an_owners_choice_is_named_and_is_no_fault():
-    unrecorded = {"owner_factor": 0.0, "chance": 0.0, "owner_visible": 0}
+def test_a_machine_that_is_kept_free_or_hibernating_is_named_and_is_no_fault():
     lines = table(
-        slot("a", status="paused", **unrecorded),
-        slot("b", status="opted out", **unrecorded),
-        slot("c", status="ok", owner_factor=0.9, chance=0.5, kept_free=1, idle_cpus=0),
+        slot("a", status="stale", owner_factor=0.9, hibernating=1, heard=NOW - 11 * 3600),
+        slot("b", status="ok", owner_factor=0.9, chance=0.5, kept_free=1, idle_cpus=0),
     )
     notes = [line.partition(" (") for line in lines[1 : lines.index("")]]
-    assert [note[0] for note in notes] == ["Opted out: b", "Paused: a", "Kept free: c"]
+    assert [note[0] for note in notes] == ["Kept free: b", "Hibernating: a"]
     assert all(note[2].endswith("no fault)") for note in notes)
-    assert [line.split()[2] for line in lines[-3:]] == ["0.90", "-", "-"]
+    assert lines[-1].split()[-4:] == ["11", "h", "-", "hibernating"]
+
+
+def test_the_old_ad_of_a_slot_that_is_gone_does_not_speak_for_its_host():
+    sound = {"owner_factor": 0.9, "update_interval": 300}
+    ads = [slot("a", chance=0.8, **sound), slot("a", chance=0.1, heard=NOW - 600, **sound)]
+    (machine,) = rank_machines(ads, NOW)
+    assert (machine.trouble, machine.chance, machine.idle_cpus) == (None, 0.8, 4)
 
 
 def test_keeping_a_machine_free_hides_no_fault():

@@ -6,9 +6,9 @@ from datetime import datetime
 from zoneinfo import ZoneInfo
 
 import pytest
-from playwright.sync_api import sync_playwright
+from playwright.sync_api import expect, sync_playwright
 
-from ownerfactor.attributes.assess import assess
+from ownerfactor.attributes.assess import assess, findings
 from ownerfactor.condor.classad import plain
 from ownerfactor.condor.collector import SlotAd
 from ownerfactor.history.store import fill_history
@@ -51,7 +51,7 @@ FAINT = """[...document.querySelectorAll("body *")]
             .map(part => part <= 0.04045 ? part / 12.92 : ((part + 0.055) / 1.055) ** 2.4)
             .reduce((sum, part, i) => sum + part * [0.2126, 0.7152, 0.0722][i], 0.05);
         let behind = box;
-        while (getComputedStyle(behind).backgroundColor.endsWith(", 0)")) {
+        while (getComputedStyle(behind).backgroundColor === "rgba(0, 0, 0, 0)") {
             behind = behind.parentElement;
         }
         const ratio = light(getComputedStyle(box).color)
@@ -80,7 +80,7 @@ def visit(browser, tmp_path):
         path = tmp_path / "page.html"
         path.write_text(html, encoding="utf-8")
         page.goto(path.as_uri())
-        for width in (1200, 360):
+        for width in (1200, 320):
             page.set_viewport_size({"width": width, "height": 800})
             for tab in [None, *page.locator(".tabs > label").all()]:
                 if tab:
@@ -119,14 +119,16 @@ def report(ownerfactor, visit, tmp_path):
 def test_a_full_report_answers_first_and_agrees_with_the_ad(report, tmp_path):
     fill_history(tmp_path / "s", [*office_desktop(8, T - HOUR), Span(T - HOUR, T, FREE)])
     page = report(tmp_path / "s", "--at", T, "--title", HOSTILE)
-    ad = plain(assess(tmp_path / "s", at=T))
+    ad = plain(findings(tmp_path / "s", at=T))
 
     assert page.title() == f"{HOSTILE} · ownerfactor"
     assert page.inner_text("h1").endswith("for jobs, best outside working hours")
     assert page.locator(".heat tbody td[title]").count() == 7 * 24
     assert page.locator(".chances b").nth(2).inner_text() == f"{ad['OwnerFreeChance8h']:.0%}"
     assert "Brier score" in page.inner_text("#track-record")
-    assert f"OwnerFactor = {ad['OwnerFactor']}" in page.inner_text("#ad")
+    assert f"OwnerFactor = {plain(assess(tmp_path / 's', T))['OwnerFactor']}" in page.inner_text(
+        "#ad"
+    )
     for tab, name in (("Day", "1d"), ("Week", "7d"), ("Month", "30d"), ("Year", "365d")):
         page.click(f"label:text('{tab}')")
         assert page.locator("figure img:visible").count() == 4
@@ -141,6 +143,19 @@ def test_an_hour_of_data_claims_little(report, tmp_path):
     assert page.locator(".heat .unseen").count() >= 7 * 24 - 2
     assert "The owner is present" in page.inner_text("#forecast")
     assert "No forecast can be judged" in page.inner_text("#track-record")
+    assert "sudo ownerfactor setup execute" in page.inner_text("#next-step")
+
+
+def test_the_week_keeps_its_numbers_on_a_phone_and_its_colours_when_they_are_forced(report, office):
+    page = report(office)
+    cells = page.locator(".heat tbody td")
+    colours = "cells => cells.map(cell => getComputedStyle(cell).backgroundColor)"
+    usual = cells.evaluate_all(colours)
+    page.set_viewport_size({"width": 320, "height": 800})
+    page.emulate_media(forced_colors="active")
+    assert all(re.fullmatch(r"[<>]?\d+", text) for text in cells.all_inner_texts())
+    assert cells.evaluate_all("cells => cells.every(cell => cell.scrollWidth <= cell.clientWidth)")
+    assert cells.evaluate_all(colours) == usual and len(set(usual)) > 2
 
 
 def test_a_young_machine_says_how_little_it_has_seen(report, tmp_path):
@@ -184,7 +199,7 @@ def test_a_cell_has_the_colour_of_the_figure_that_it_shows(report, tmp_path):
     fill_history(tmp_path / "s", spans)
     cells = report(tmp_path / "s").locator(".heat td[class^=level]").all()
     assert [(cell.get_attribute("class"), cell.inner_text()) for cell in cells] == [
-        ("level0", ""),
+        ("level0", "90"),
         ("level1", "80"),
     ]
 
@@ -205,7 +220,7 @@ def test_an_owner_gets_plain_lines_in_place_of_the_ad(visit, tmp_path):
 
 
 def test_with_no_data_the_page_says_how_to_start(report, tmp_path):
-    page = report(tmp_path / "nothing <here>")
+    page = report(tmp_path)
     assert page.inner_text("h1") == "No history yet"
     assert "ownerfactor setup execute" in page.inner_text("#start")
 
@@ -286,7 +301,7 @@ def campus():
     odd = {n: {"status": "stale", "chance": None, "sample_lag": 3 * DAY} for n in range(7, 300, 25)}
     odd |= {40: {"heard": T - DAY}, 41: {"status": "error", "owner_visible": 0, "chance": None}}
     odd |= {42: {"status": None, "owner_factor": None, "chance": None}}
-    odd |= {50: {"status": "paused", "chance": 0}, 51: {"status": "opted out", "chance": 0}}
+    odd |= {50: {"kept_free": 1, "idle_cpus": 0}, 51: {"hibernating": 1, "heard": T - DAY}}
     ads = [
         SOUND._replace(machine=f"desk{n}.physics.example.org", chance=n * 37 % 100 / 100)._replace(
             **odd.get(n, {})
@@ -327,7 +342,7 @@ def test_machines_that_need_attention_come_first_and_an_owners_choice_is_no_faul
     assert causes == ["1 late", "12 stopped", "1 blind", "1 not installed"]
     assert page.locator("#attention h3").nth(1).bounding_box()["y"] < 800
     assert page.inner_text("#attention li") == "desk40.physics.example.org for 24 h"
-    assert page.locator("#choices h3").all_inner_texts() == ["1 opted out", "1 paused"]
+    assert page.locator("#resting h3").all_inner_texts() == ["1 kept free", "1 hibernating"]
     assert page.inner_text("tr:has-text('desk40.') td") == "late"
 
 
@@ -351,4 +366,36 @@ def test_machines_can_be_sorted_and_filtered_under_headings_that_stay_in_view(vi
         assert page.locator(".machines thead").bounding_box()["y"] == pytest.approx(0, abs=1)
     page.fill("input", "Stopped desk1")
     assert shown(2) == ["stopped"] * 4
-    assert page.inner_text("output") == "4 of 300 machines"
+    assert page.inner_text("output") == "Filtered by “Stopped desk1”: 4 of 300 machines"
+
+
+@pytest.mark.parametrize("width", [1200, 320])
+def test_the_search_and_what_it_finds_are_on_the_first_screen_and_on_paper(visit, width):
+    page = visit(campus())
+    page.set_viewport_size({"width": width, "height": 800})
+    assert page.locator("input").bounding_box()["y"] < 700
+    page.fill("input", '"slot1_2@desk40.physics.example.org"')
+    (row,) = page.locator(".machines tbody tr:not([hidden])").all()
+    assert row.inner_text().startswith("desk40.")
+    assert row.bounding_box()["y"] - page.locator("input").bounding_box()["y"] < 400
+    page.emulate_media(media="print")
+    assert page.locator("output").is_visible() and "1 of 300" in page.inner_text("output")
+
+
+def test_after_back_the_rows_agree_with_the_word_in_the_box(visit):
+    page = visit(campus())
+    page.fill("input", "stopped")
+    page.goto("about:blank")
+    page.go_back()
+    expect(page.locator("input")).to_have_value("stopped")
+    expect(page.locator(".machines tbody tr:not([hidden])")).to_have_count(12)
+
+
+def test_the_search_finds_machines_past_the_first_2000(browser):
+    page = browser.new_page()
+    page.set_content(pool_page(Comparison(T, 4.0, [pool("big", 2100)])))
+    names = page.locator(".machines tbody tr:not([hidden]) th")
+    assert names.count() == 2000 and "pc0" not in names.all_text_contents()
+    page.fill("input", "pc0")
+    assert names.all_text_contents() == ["pc0"]
+    page.close()

@@ -7,7 +7,8 @@ import time
 from pathlib import Path
 
 from ownerfactor.cli.options import add_state_dir, checked, state_dir
-from ownerfactor.files import write_atomically
+from ownerfactor.cli.outputs import add_mode, write_private
+from ownerfactor.errors import OwnerFactorError
 from ownerfactor.intervals.zones import parse_zone
 from ownerfactor.report.machine import describe
 from ownerfactor.report.pages import machine_page
@@ -34,6 +35,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
         metavar="ZONE",
         help="where the owner lives, such as America/Los_Angeles (default: this machine's zone)",
     )
+    add_mode(parser)
     add_state_dir(parser)
     parser.set_defaults(refuse=parser.error)
 
@@ -47,6 +49,9 @@ def run(args: argparse.Namespace) -> int:
         at = None if args.at is None else parse_moment(args.at)  # in that zone
     except ValueError as wanted:
         args.refuse(f"argument --at: {args.at!r} is not {wanted}")
-    name = one_line(args.title or socket.gethostname())
-    write_atomically(args.output, machine_page(name, describe(state_dir(args), at)).encode())
+    # The usual directory may be yet to come, and the page then says how to start.
+    if args.state_dir and not state_dir(args).is_dir():
+        raise OwnerFactorError(f"there is no directory {args.state_dir}; check --state-dir")
+    page = machine_page(one_line(args.title or socket.gethostname()), describe(state_dir(args), at))
+    write_private(args.output, page.encode(), args.mode)
     return 0

@@ -12,9 +12,10 @@ from ownerfactor.programs import run_program
 # A partitionable slot accounts for its dynamic slots. Backfill slots lend the same cores again.
 _EACH_CORE_ONCE = "DynamicSlot =!= true && BackfillSlot =!= true"
 _TAKES_JOBS = '(State == "Unclaimed" || State == "Backfill") && Offline =!= true && Start =!= false'
-# What the day-and-night policy would still let in. It counts cores as that policy's START does.
+# What the day-and-night policy would still let in. As in that policy's START, the lent cores fill
+# slot 1, then slot 2 and so on.
 _STILL_LENT = (
-    "ifThenElse(PartitionableSlot =?= true, OwnerLentCpus - TotalSlotCpus + Cpus, "
+    "ifThenElse(PartitionableSlot =?= true, OwnerLentCpus - SlotID * TotalSlotCpus + Cpus, "
     "ifThenElse(SlotID * Cpus <= OwnerLentCpus, Cpus, 0))"
 )
 

@@ -10,7 +10,7 @@ from ownerfactor.attributes.long_term import NEUTRAL
 from ownerfactor.condor.collector import SlotAd, own_pool, query_pool
 from ownerfactor.condor.job_length import DEFAULT_HOURS
 from ownerfactor.errors import ProgramError, ProgramMissing
-from ownerfactor.pool.results import KEPT_FREE, UNRECORDED, Comparison, Pool, PoolMachine, Summary
+from ownerfactor.pool.results import KEPT_FREE, Comparison, Pool, PoolMachine, Summary
 
 # A busy startd or collector can be this much behind with nothing wrong.
 _LATE_SECONDS = 60
@@ -69,24 +69,26 @@ def summarise(machines: list[PoolMachine]) -> Summary:
 
 def _machine(slots: list[SlotAd], now: int) -> PoolMachine:
     """Cores and memory are the slots' sum. The rest is the host's, and is taken from one slot."""
-    ad = min(slots, key=_caution)
-    idle = [slot for slot in slots if (slot.idle_cpus or 0) > 0]
+    current = [slot for slot in slots if not slot.hibernating and not _is_late(slot, now)]
+    ad = min(current or slots, key=_caution)
+    if not current:  # What it last said of the moment no longer holds.
+        ad = ad._replace(chance=None, owner_present=None, kept_free=None)
+        ad = ad._replace(load=None, owner_load=None, free_swap_mib=None)
+    idle = [slot for slot in current if (slot.idle_cpus or 0) > 0]
     idle_cpus = sum(_whole(slot.idle_cpus) or 0 for slot in idle)
     chance = _share(ad.chance)
-    heard, interval, lag = _whole(ad.heard), _whole(ad.update_interval), _whole(ad.sample_lag)
-    heard = heard and min(heard, now)  # The collector's clock may be ahead of ours.
-    due = heard + interval if heard and interval else None
-    unrecorded = ad.status in UNRECORDED
+    heard, lag = _heard(ad, now), _whole(ad.sample_lag)
     return PoolMachine(
         name=ad.machine,
         status=ad.status,
-        trouble=_trouble(ad, overdue=now - due if due else 0),
-        owner_choice=ad.status if unrecorded else KEPT_FREE if ad.kept_free else None,
+        trouble=_trouble(ad, now),
+        owner_choice=KEPT_FREE if ad.kept_free else None,
+        hibernating=bool(ad.hibernating),
         private=bool(ad.private),
         version=ad.version,
         chance=chance,
-        # Such a machine advertises a fixed score, which says nothing about its owner.
-        owner_factor=None if unrecorded or ad.private else _share(ad.owner_factor),
+        # A private machine advertises a fixed score, which says nothing about its owner.
+        owner_factor=None if ad.private else _share(ad.owner_factor),
         owner_present=None if ad.owner_present is None else bool(ad.owner_present),
         cpus=sum(_whole(slot.cpus) or 0 for slot in slots),
         idle_cpus=idle_cpus,
@@ -97,16 +99,28 @@ def _machine(slots: list[SlotAd], now: int) -> PoolMachine:
         free_swap_mib=_whole(ad.free_swap_mib),
         update_time=heard,
         sample_time=None if heard is None or lag is None else heard - lag,
-        next_update_time=due,
+        next_update_time=_due(ad, now),
     )
 
 
-def _trouble(ad: SlotAd, overdue: int) -> str | None:
-    if overdue > _LATE_SECONDS and not ad.hibernating:
+def _heard(ad: SlotAd, now: int) -> int | None:
+    heard = _whole(ad.heard)
+    return heard and min(heard, now)  # The collector's clock may be ahead of ours.
+
+
+def _due(ad: SlotAd, now: int) -> int | None:
+    heard, interval = _heard(ad, now), _whole(ad.update_interval)
+    return heard + interval if heard and interval and not ad.hibernating else None
+
+
+def _is_late(ad: SlotAd, now: int) -> bool:
+    return now - (_due(ad, now) or now) > _LATE_SECONDS
+
+
+def _trouble(ad: SlotAd, now: int) -> str | None:
+    if _is_late(ad, now):
         return "late"
-    if ad.status in UNRECORDED:
-        return None
-    if ad.status == "stale":
+    if ad.status == "stale" and not ad.hibernating:  # A sleeping machine takes no samples.
         return "stopped"
     if ad.owner_visible == 0:
         return "blind"
@@ -123,6 +137,8 @@ def _caution(ad: SlotAd) -> tuple[float, bool, float]:
 
 def _machine_merit(hours: float, machine: PoolMachine) -> tuple[float, int]:
     """The order in which `setup manager` has the negotiator fill machines: see lengths.ranking."""
+    if machine.is_silent:  # It can take no job, so it comes last.
+        return -1, machine.hibernating
     if machine.chance is not None:
         return machine.chance, machine.idle_cpus
     score = NEUTRAL if machine.owner_factor is None else machine.owner_factor

@@ -4,27 +4,28 @@ from typing import Any, NamedTuple
 
 # Why a machine needs attention, most urgent first, with what that means and what to do.
 TROUBLES = {
-    "late": "the collector has not heard from it in time; see whether it is up and can be reached",
+    "late": "its ad is overdue, so its cores are not counted; see whether it is up",
     "stopped": "its sampler has stopped; run `sudo ownerfactor doctor` there",
     "blind": "its sampler cannot see the owner; run `sudo ownerfactor doctor` there",
     "error": "its history cannot be used; run `sudo ownerfactor doctor` there",
     "not installed": "it advertises no OwnerFactor; run `sudo ownerfactor setup execute` there",
 }
 
-# What an owner can choose with `ownerfactor mine`. None of it is a fault.
-UNRECORDED = {
-    "opted out": "its owner has chosen not to be recorded, so it ranks last; this is no fault",
-    "paused": "its owner has paused the recording, so it ranks last; this is no fault",
-}
 KEPT_FREE = "kept free"
-CHOICES = UNRECORDED | {KEPT_FREE: "its owner has asked for no jobs for a while; this is no fault"}
+HIBERNATING = "hibernating"
+# Why a machine takes no jobs now, with nothing wrong.
+RESTS = {
+    KEPT_FREE: "its owner has asked for no jobs for a while; this is no fault",
+    HIBERNATING: "HTCondor put it to sleep, so its cores are not counted; this is no fault",
+}
 
 
 class PoolMachine(NamedTuple):
     name: str
     status: str | None
     trouble: str | None  # one of TROUBLES
-    owner_choice: str | None  # one of CHOICES
+    owner_choice: str | None  # KEPT_FREE
+    hibernating: bool
     private: bool
     version: str | None
     chance: float | None
@@ -40,6 +41,16 @@ class PoolMachine(NamedTuple):
     update_time: int | None
     sample_time: int | None
     next_update_time: int | None
+
+    @property
+    def rest(self) -> str | None:
+        """One of RESTS."""
+        return HIBERNATING if self.hibernating else self.owner_choice
+
+    @property
+    def is_silent(self) -> bool:
+        """Whether its ad is too old to say anything of the present."""
+        return self.hibernating or self.trouble == "late"
 
 
 class Summary(NamedTuple):
@@ -68,10 +79,10 @@ class Pool(NamedTuple):
         groups = {cause: [m for m in self.machines if m.trouble == cause] for cause in TROUBLES}
         return {cause: machines for cause, machines in groups.items() if machines}
 
-    def held_back(self) -> dict[str, list[PoolMachine]]:
-        """The machines whose owners have made a choice, by that choice."""
-        groups = {name: [m for m in self.machines if m.owner_choice == name] for name in CHOICES}
-        return {choice: machines for choice, machines in groups.items() if machines}
+    def resting(self) -> dict[str, list[PoolMachine]]:
+        """The machines that take no jobs though nothing is wrong, by cause."""
+        groups = {cause: [m for m in self.machines if m.rest == cause] for cause in RESTS}
+        return {cause: machines for cause, machines in groups.items() if machines}
 
     def as_json(self) -> dict[str, Any]:
         return self._asdict() | {

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Iterator, Sequence
 
-from ownerfactor.pool.results import CHOICES, TROUBLES, Comparison, Pool, Summary
+from ownerfactor.pool.results import RESTS, TROUBLES, Comparison, Pool, Summary
 from ownerfactor.words import brief, count, printable
 
 _UNKNOWN = "-"
@@ -39,14 +39,14 @@ def _one_pool(pool: Pool, summary: Summary, hours: float, now: int) -> Iterator[
     if summary.forecast_machines:
         answer += f", {summary.expected_cpus:.1f} expected to stay free for {hours:g} h"
     yield f"{answer}."
-    if summary.forecast_machines < summary.machines:
+    if unforecast := sum(m.chance is None and not m.is_silent for m in pool.machines):
         yield (
-            f"No forecast for {summary.machines - summary.forecast_machines} of "
-            f"{summary.machines} machines (idle cores: {summary.unknown_cpus})."
+            f"No forecast for {unforecast} of {summary.machines} machines "
+            f"(idle cores: {summary.unknown_cpus})."
         )
     yield from (line[0].upper() + line[1:] for line in trouble_lines(pool))
-    for choice, machines in pool.held_back().items():
-        yield f"{choice.capitalize()}: {some_of([m.name for m in machines])} ({CHOICES[choice]})"
+    for cause, machines in pool.resting().items():
+        yield f"{cause.capitalize()}: {some_of([m.name for m in machines])} ({RESTS[cause]})"
     if private := sum(machine.private for machine in pool.machines):
         yield f"Private: {count(private, 'machine')} (only coarse chances are advertised)"
     yield ""
@@ -75,7 +75,7 @@ def _one_pool(pool: Pool, summary: Summary, hours: float, now: int) -> Iterator[
                 _age(machine.sample_time or machine.update_time, now),
                 _due(machine.next_update_time, now),
                 machine.trouble
-                or machine.owner_choice
+                or machine.rest
                 or _clipped(machine.status or _UNKNOWN, len("learning")),
             )
             for machine in pool.machines

@@ -9,6 +9,7 @@ from ownerfactor.history.reader import History
 from ownerfactor.levels import DAY, Levels
 from ownerfactor.report import palette
 from ownerfactor.report.window import Window
+from ownerfactor.words import percent
 
 _TINT = "50"  # opacity
 
@@ -149,13 +150,14 @@ def _slot_layers(seen: Levels, top: float) -> list[Layer]:
 
 
 def _percent(part: float, whole: float) -> str:
-    return f"{100 * part / whole:.1f}%" if whole else ""
+    return percent(part / whole, places=1) if whole else ""
 
 
 def _free_share(seen: Levels, window: Window) -> list[str]:
     if not seen.observed:
         return ["The machine was not observed in this range"]
-    return [_figure("OwnerFactor", "Free for {:.1%} of observed time", seen, window)]
+    in_words = f"Free for {_percent(seen.free, seen.observed)} of observed time"
+    return [_figure("OwnerFactor", in_words, seen, window)]
 
 
 def _owner_load(seen: Levels, window: Window) -> list[str]:

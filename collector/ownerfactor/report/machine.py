@@ -5,13 +5,15 @@ from base64 import b64encode
 from pathlib import Path
 from typing import NamedTuple
 
-from ownerfactor.attributes.assess import assess
+from ownerfactor.attributes.assess import assess, findings, learning_seconds
 from ownerfactor.condor.classad import Plain, plain
-from ownerfactor.errors import NoHistory
+from ownerfactor.errors import DamagedHistory, NoHistory
 from ownerfactor.forecast.outlook import Outlook, outlook
 from ownerfactor.forecast.track_record import TrackRecord, track_record
 from ownerfactor.history.draw import Extract
 from ownerfactor.history.reader import History, read_history
+from ownerfactor.history.sampler_lock import sampler_running
+from ownerfactor.history.sampler_state import read_sampler_state
 from ownerfactor.levels import DAY, HOUR, QUARTER, WEEK, Levels
 from ownerfactor.report import graphs
 from ownerfactor.report.picture import Look, Picture
@@ -45,7 +47,11 @@ class Machine(NamedTuple):
     at: int
     current: bool  # `at` is now
     stopped: bool  # recording ended long ago, so `at` is the last record and not now
-    ad: dict[str, Plain]
+    found: dict[str, Plain]  # as `status` has it
+    ad: dict[str, Plain]  # as the pool has it
+    learning_seconds: int
+    sampler_running: bool
+    sampler_has_run: bool
     past: Past | None
     off: Window | None  # the time off in which the record ends, if it does
     off_now: bool  # and that reaches `at`
@@ -65,7 +71,24 @@ def describe(state_dir: Path, at: int | None) -> Machine:
             off_now = bool(off) and not stopped and (at or now) - known.end <= slack
     except NoHistory:
         pass
-    return Machine(at or now, at is None, stopped, plain(assess(state_dir, at)), past, off, off_now)
+    except DamagedHistory as damage:
+        raise DamagedHistory(
+            f"{damage}. The sampler rebuilds it from the other files: "
+            "run `sudo systemctl restart ownerfactor`, then `sudo ownerfactor doctor`"
+        ) from None
+    return Machine(
+        at=at or now,
+        current=at is None,
+        stopped=stopped,
+        found=plain(findings(state_dir, at)),
+        ad=plain(assess(state_dir, at)),
+        learning_seconds=learning_seconds(state_dir),
+        sampler_running=sampler_running(state_dir),
+        sampler_has_run=bool(read_sampler_state(state_dir)),
+        past=past,
+        off=off,
+        off_now=off_now,
+    )
 
 
 def _final_time_off(history: History) -> Window | None:

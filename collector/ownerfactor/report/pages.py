@@ -10,10 +10,9 @@ from zoneinfo import ZoneInfo
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from ownerfactor import words
-from ownerfactor.attributes.assess import LEARNING_DAYS
 from ownerfactor.attributes.catalog import ATTRIBUTES
 from ownerfactor.condor.classad import literal
-from ownerfactor.pool.results import CHOICES, TROUBLES, Comparison
+from ownerfactor.pool.results import RESTS, TROUBLES, Comparison
 from ownerfactor.replay.results import Replay
 from ownerfactor.replay.workload import LOADS
 from ownerfactor.report import palette, week
@@ -28,14 +27,19 @@ def machine_page(
     name: str, machine: Machine, for_owner: Mapping[str, Sequence[str]] | None = None
 ) -> str:
     """`for_owner` has headings and their lines, to show in place of the table of attributes."""
+    past = machine.past
+    # The findings have no forecast where it would mislead, as when the sampler is blind.
+    outlook = past.outlook if past and "OwnerFreeChance4h" in machine.found else None
+    chance = outlook.chances[week.JOB_HOURS] if outlook else None
     return render(
         "machine.html",
         name=name,
         for_owner=for_owner or {},
         **machine._asdict(),
-        verdict=verdict(machine.past.week) if machine.past else None,
+        outlook=outlook,
+        chance=chance,
+        verdict=past and verdict(past.week, machine.learning_seconds, machine.at, chance),
         attributes=ATTRIBUTES,
-        learning_days=LEARNING_DAYS,
         literal=literal,
         calendar=week,
     )
@@ -62,7 +66,7 @@ def pool_page(result: Comparison) -> str:
     # The page may run this one script, so that nothing in a machine's ad ever could.
     digest = b64encode(sha256(script.encode()).digest()).decode()
     return render(
-        "pool.html", result=result, troubles=TROUBLES, choices=CHOICES, script=script, digest=digest
+        "pool.html", result=result, troubles=TROUBLES, rests=RESTS, script=script, digest=digest
     )
 
 

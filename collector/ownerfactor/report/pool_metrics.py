@@ -5,9 +5,9 @@ machine is up, or a small pool has idle cores, would tell when people are at wor
 """
 
 from collections import Counter
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 
-from ownerfactor.pool.results import TROUBLES, UNRECORDED, Comparison, PoolMachine
+from ownerfactor.pool.results import TROUBLES, Comparison, PoolMachine
 from ownerfactor.report.prometheus import family, labels
 from ownerfactor.words import printable
 
@@ -42,9 +42,6 @@ def pool_textfile(result: Comparison) -> str:
             lambda machine: machine.status == "learning"
         ),
         ("troubled_machines", "Machines that need attention."): split("cause", _by_trouble),
-        ("unrecorded_machines", "Machines whose owner has stopped the recording; no fault."): split(
-            "choice", _by_choice
-        ),
         ("version_machines", "Machines by their release."): split("version", _by_version),
     }
     return "".join(
@@ -53,16 +50,9 @@ def pool_textfile(result: Comparison) -> str:
 
 
 def _by_trouble(machines: list[PoolMachine]) -> dict[str, int]:
-    return _each_of(TROUBLES, Counter(machine.trouble for machine in machines))
-
-
-def _by_choice(machines: list[PoolMachine]) -> dict[str, int]:
-    return _each_of(UNRECORDED, Counter(machine.owner_choice for machine in machines))
-
-
-def _each_of(names: Iterable[str], counts: Counter[str | None]) -> dict[str, int]:
     """Zeros too, so that an alert can end."""
-    return {name.replace(" ", "_"): counts[name] for name in names}
+    counts = Counter(machine.trouble for machine in machines)
+    return {cause.replace(" ", "_"): counts[cause] for cause in TROUBLES}
 
 
 def _by_version(machines: list[PoolMachine]) -> dict[str, int]:

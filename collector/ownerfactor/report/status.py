@@ -6,7 +6,7 @@ from ownerfactor.attributes.status import MachineStatus
 from ownerfactor.forecast.outlook import Outlook
 from ownerfactor.forecast.track_record import TrackRecord
 from ownerfactor.levels import DAY
-from ownerfactor.words import count, duration, moment
+from ownerfactor.words import count, duration, moment, percent
 
 _VOTES = {True: "present", False: "away", None: "blind"}
 
@@ -53,7 +53,11 @@ def _history(status: MachineStatus) -> Iterator[str]:
     yield f"Last 30 days: {', '.join(told)}."
     yield "The score is free ÷ (free + owner), with one day at 0.5 added to steady it."
     windows = {days: ad.get(f"OwnerFactor{days}d") for days in (1, 7, 30, 365)}
-    told = (f"{s:.0%} of {count(days, 'day')}" for days, s in windows.items() if s is not None)
+    told = (
+        f"{percent(float(s))} of {count(days, 'day')}"
+        for days, s in windows.items()
+        if s is not None
+    )
     yield f"Free when observed: {', '.join(told)}."
     if "OwnerLoad30d" in ad:
         yield f"The owner used {ad['OwnerLoad30d']:.2f} cores on average."
@@ -71,14 +75,14 @@ def _forecast(outlook: Outlook | None, present: bool) -> Iterator[str]:
     if present or not any(outlook.chances.values()):
         yield "The owner is here, so the chance that a job is left alone is 0."
     else:
-        told = (f"{chance:.0%} for {hours} h" for hours, chance in outlook.chances.items())
+        told = (f"{percent(chance)} for {hours} h" for hours, chance in outlook.chances.items())
         yield f"A job started now is left alone with a chance of {', '.join(told)}."
         away = duration(outlook.away_seconds) if outlook.away_seconds else "under 15 minutes"
         yield f"That goes by the hour of the week, and by how long it has been free: {away}."
         if not 0.75 < outlook.recent_level < 1.33:
             yield f"Lately the owner has come {outlook.recent_level:.1f} times as often as usual."
         if outlook.shutdown_chance >= 0.1:
-            yield f"The chance of a shutdown within 24 hours is {outlook.shutdown_chance:.0%}."
+            yield f"The chance of a shutdown within 24 hours is {percent(outlook.shutdown_chance)}."
     if outlook.spare_cpus is not None:
         yield f"The owner should leave {count(outlook.spare_cpus, 'core')} unused for 4 hours."
 
@@ -94,7 +98,7 @@ def _track_record(record: TrackRecord | None) -> Iterator[str]:
     for group in record.bins:
         if group.forecasts:
             yield (
-                f"Said {group.chance:4.0%}, came true {group.came_true:4.0%} "
+                f"Said {percent(group.chance):>4}, came true {percent(group.came_true):>4} "
                 f"({count(group.forecasts, 'time')})"
             )
 
