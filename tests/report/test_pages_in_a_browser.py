@@ -16,8 +16,7 @@ from ownerfactor.levels import DAY, DOZING, FREE, HOUR, OFF, OWNER, QUARTER, Spa
 from ownerfactor.pool.compare import rank_machines, summarise
 from ownerfactor.pool.results import Comparison, Pool
 from ownerfactor.replay.run import replay
-from ownerfactor.report.machine import describe
-from ownerfactor.report.pages import machine_page, pool_page, replay_page
+from ownerfactor.report.pages import pool_page, replay_page
 from tests.synthetic import office_desktop, presence_only
 
 T = 1_700_006_400  # a Wednesday, 00:00 UTC
@@ -211,12 +210,6 @@ def test_htcondors_own_hibernation_does_not_count_against_a_machine(report, tmp_
     page = report(tmp_path / "s")
     assert page.inner_text("h1") == "Excellent for jobs, at any hour"
     assert "50% of the time in which HTCondor had put it to sleep" in page.inner_text(".lead")
-
-
-def test_an_owner_gets_plain_lines_in_place_of_the_ad(visit, tmp_path):
-    page = visit(machine_page("pc", describe(tmp_path, None), {"What is held": [HOSTILE]}))
-    assert page.locator(".for-owner li").all_inner_texts() == [HOSTILE]
-    assert page.locator("#ad").count() == 0
 
 
 def test_with_no_data_the_page_says_how_to_start(report, tmp_path):

@@ -1,7 +1,6 @@
 """Self-contained HTML pages. They fetch nothing, and can be read with scripts off."""
 
 from base64 import b64encode
-from collections.abc import Mapping, Sequence
 from datetime import datetime
 from hashlib import sha256
 from pathlib import Path
@@ -23,10 +22,7 @@ from ownerfactor.report.verdict import verdict
 _FOLDER = Path(__file__).parent
 
 
-def machine_page(
-    name: str, machine: Machine, for_owner: Mapping[str, Sequence[str]] | None = None
-) -> str:
-    """`for_owner` has headings and their lines, to show in place of the table of attributes."""
+def machine_page(name: str, machine: Machine) -> str:
     past = machine.past
     # The findings have no forecast where it would mislead, as when the sampler is blind.
     outlook = past.outlook if past and "OwnerFreeChance4h" in machine.found else None
@@ -34,7 +30,6 @@ def machine_page(
     return render(
         "machine.html",
         name=name,
-        for_owner=for_owner or {},
         **machine._asdict(),
         outlook=outlook,
         chance=chance,
