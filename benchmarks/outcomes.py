@@ -1,7 +1,7 @@
-"""`ownerfactor outcomes` on a million synthetic epochs, against HTCondor's own ClassAd parser.
+"""`ownerfactor outcomes` on the 75,000 epochs that `setup submit` keeps.
 
-Each epoch is a real one with other values, and holds a forecast. They take 5 GB in the
-temporary directory. Run from the checkout: python -m benchmarks.outcomes [ATTEMPTS]
+They are synthetic: each is a real one with other values. HTCondor's own ClassAd parser is timed
+beside it. Run from the checkout: python -m benchmarks.outcomes [ATTEMPTS]
 """
 
 import json
@@ -45,7 +45,7 @@ def peer_seconds_an_attempt() -> float:
 
 
 def main() -> None:
-    attempts = int(sys.argv[1]) if sys.argv[1:] else 1_000_000
+    attempts = int(sys.argv[1]) if sys.argv[1:] else 75_000
     seconds, mib, size = measure(attempts)
     print(f"{attempts:,} attempts, {size / 1e9:.1f} GB: {seconds:.1f} s of CPU, {mib:.0f} MiB")
     ratio = seconds / attempts / peer_seconds_an_attempt()

@@ -3,6 +3,7 @@
 import json
 import re
 import time
+from pathlib import Path
 
 import pytest
 
@@ -69,8 +70,10 @@ def test_every_record_tells_of_the_owners_evictions_and_the_forecast_is_judged(p
     wait_for_start(pool, jobs[0], 2)
     finish(pool, records=3)
 
-    box.write("/tmp/long", box.run("condor_history", "-long"))
-    for files in ([], [HISTORY], [EPOCHS], [STARTD_HISTORY], [LOG], [EVENT_LOG], ["/tmp/long"]):
+    for form in ("long", "json", "xml"):
+        box.write(f"/tmp/{form}", box.run("condor_history", f"-{form}"))
+    names = HISTORY, EPOCHS, STARTD_HISTORY, LOG, EVENT_LOG, "/tmp/long", "/tmp/json", "/tmp/xml"
+    for files in ([], *([name] for name in names)):
         result = outcomes(box, *files)
         assert (result["attempts"], result["evictions"], result["stopped"]) == (3, 2, 0), files
         assert came - running < result["lost_hours"] * 3600 / 2 < evicted - submitted + 1, files
@@ -85,12 +88,33 @@ def test_every_record_tells_of_the_owners_evictions_and_the_forecast_is_judged(p
     assert [cause["cause"] for cause in result["causes"]] in (["owner"], ["probably_owner"])
     assert [machine["machine"] for machine in result["machines"]] == ["box"]
     change = result["split"]["evicted_share"]
-    assert (change["before"], change["after"], change["verdict"]) == (1, 0, "too early to tell")
+    assert (change["before"], change["after"], change["verdict"]) == (1, 0, "cannot tell")
     found = result["forecasts"]
     assert found["judged"] == 3
     assert found["came_true"] == pytest.approx(1 / 3, abs=1e-5)
     assert promised < 0.95 and found["chance"] == pytest.approx(promised, abs=0.11)
     assert "OwnerRisk" not in "".join(map(box.read, (HISTORY, EPOCHS, STARTD_HISTORY)))
+
+
+def test_a_job_that_sits_out_a_visit_is_counted(pool, owner):
+    pool.configure("MaxSuspendTime = 600")
+    pool.reconfig()
+    job = submit(pool, "log_xml = true")
+    pool.wait_until(job, "running")
+    stays_running(pool, job)
+    came = time.time()
+    owner.touch_keyboard()
+    pool.wait_until(job, "suspended")
+    time.sleep(3)
+    owner.leave()
+    pool.wait_until(job, "running")
+    left = time.time()
+    finish(pool, records=1)
+    for files in ([], [HISTORY], [EPOCHS], [LOG], [EVENT_LOG]):
+        result = outcomes(pool.box, *files)
+        visits = result["visits"]
+        assert (result["attempts"], visits["survived"], visits["saved_hours_at_most"]) == (1, 1, 0)
+        assert 2.9 < visits["held_hours"] * 3600 < left - came + 1, files
 
 
 def test_each_attempt_keeps_the_chance_for_its_own_job_and_no_job_is_held_for_it(pool):
@@ -130,6 +154,44 @@ def test_each_attempt_keeps_the_chance_for_its_own_job_and_no_job_is_held_for_it
     wait_for(lambda: not pool.jobs(), "the queue to empty")
     kept = re.findall(r'(?m)^OwnerMatchChance = "(.*)"', pool.box.read(EPOCHS))
     assert sorted(map(float, kept)) == [-1, -1, 0.5, 0.5, 0.8]
+
+
+def test_the_manuals_recipe_erases_the_curves_that_0_2_0_saved(pool):
+    box, manual = pool.box, (Path(__file__).parents[2] / "docs/outcomes.md").read_text()
+    clear_queue, blank_files = re.findall(r"(?s)```sh\n(.*?)```", manual)
+    pool.configure(shipped("outcomes.conf").read_text())
+    pool.configure("NUM_CPUS = 4\nOwnerRisk = {0, 777001}\nSTARTD_ATTRS = OwnerRisk")
+    pool.configure("SYSTEM_JOB_MACHINE_ATTRS = OwnerRisk", "old.conf")
+    pool.start()
+    submit(pool, script="true")
+    held, running = submit(pool), submit(pool)
+    for job in (held, running):
+        wait_for_start(pool, job)
+    box.run("condor_hold", held)
+    box.run("rm", "/etc/condor/config.d/old.conf")
+    pool.reconfig()
+
+    def with_curves():
+        script = (
+            "condor_q -all -long > /var/spool/queue; grep -rl 777001 /var/spool /var/log/condor"
+        )
+        return set(box.attempt("sh", "-c", script).stdout.split())
+
+    box.shell(clear_queue)
+    box.run("touch", "/home/alice/finish")
+    wait_for(lambda: list(pool.jobs()) == [held], "the running job to end")
+    wait_for(lambda: box.read(STARTD_HISTORY).count("\n*** ") == 3, "its record")
+    assert with_curves() >= {HISTORY, EPOCHS, STARTD_HISTORY}
+    box.shell(blank_files)
+    assert with_curves() == set()
+
+    box.run("condor_restart", "-daemon", "schedd")
+    wait_for(lambda: box.read("/var/log/condor/SchedLog").count("STARTING UP") == 2, "a new schedd")
+    wait_for(lambda: box.attempt("condor_release", held).returncode == 0, "the release")
+    finish(pool, records=4)
+    assert with_curves() == set()
+    assert len(box.run("condor_history", "-af", "ClusterId").split()) == 3
+    assert outcomes(box)["attempts"] == 4
 
 
 def test_what_users_and_their_jobs_do_is_no_eviction(pool, owner):

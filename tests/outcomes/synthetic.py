@@ -21,12 +21,14 @@ class Run(NamedTuple):
     code: int | None = None  # VacateReasonCode; None if it finished
     machine: str = "pc"
     chance: float | None = None  # at the match
+    submitted: int | None = None  # at its start, unless given
 
 
 def epoch(run, **more):
     values = {
         "GlobalJobId": f'"ap#{run.job}.0#{MONDAY}"',
         "RemoteHost": f'"slot1_1@{run.machine}"',
+        "QDate": run.submitted or run.start,
         "JobCurrentStartDate": run.start,
         "JobCurrentStartExecutingDate": run.start,
         "CumulativeSuspensionTime": 0,
@@ -61,6 +63,7 @@ def pool(days, jobs_a_day, machines=300, danger=lambda day: 1.0, seed=0):
     for job in range(days * jobs_a_day):
         day = job // jobs_a_day
         start, needed = MONDAY + day * DAY + rng.randrange(DAY), rng.randrange(HOUR // 2, 6 * HOUR)
+        submitted = start
         while True:
             machine = rng.randrange(machines)
             risk = round(danger(day) * (1 + machine % 20) / 400, 4)
@@ -68,7 +71,8 @@ def pool(days, jobs_a_day, machines=300, danger=lambda day: 1.0, seed=0):
             free = int(rng.expovariate(rate))
             code = None if free >= needed else 1011
             chance = (1 + SPREAD * risk * needed / QUARTER) ** (-1 / SPREAD)
-            yield Run(job, start, min(free, needed), code, f"pc{machine}.example.org", chance)
+            name = f"pc{machine}.example.org"
+            yield Run(job, start, min(free, needed), code, name, chance, submitted)
             if code is None:
                 break
             start += free + 60
@@ -78,5 +82,6 @@ def pool(days, jobs_a_day, machines=300, danger=lambda day: 1.0, seed=0):
 def _other_lines():
     """Those of a real epoch that `epoch` does not set."""
     real = (LOGS / "eviction/epoch_history").read_text().partition("*** ")[0]
-    ours = "GlobalJobId|RemoteHost|JobCurrentStart|CumulativeSus|Epoch|Vacate|LastVacate|Expected"
-    return re.sub(rf"(?m)^(?:{ours}|MachineAttrOwner).*\n", "", real)
+    ours = "GlobalJobId|QDate|JobStartDate|TotalSus|RemoteHost|JobCurrentStart|CumulativeSus"
+    ours += "|Epoch|Vacate|LastVacate|Expected|MachineAttrOwner"
+    return re.sub(rf"(?m)^(?:{ours}).*\n", "", real)

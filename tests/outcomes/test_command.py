@@ -4,12 +4,13 @@ import json
 import os
 import subprocess
 from collections import Counter
+from datetime import datetime
 from zoneinfo import ZoneInfo
 
 import pytest
 
 from ownerfactor.levels import DAY, HOUR
-from tests.outcomes.synthetic import MONDAY, Run, epoch, events, pool
+from tests.outcomes.synthetic import LOGS, MONDAY, Run, epoch, events, pool
 
 BERLIN = ZoneInfo("Europe/Berlin")
 CLOCKS_GO_BACK = 1_792_890_000  # 2026-10-25, 01:00 UTC
@@ -36,12 +37,91 @@ def test_weeks_and_machines_add_up_to_what_happened(outcomes, saved, forms):
 @pytest.mark.parametrize("form", [epoch, events])
 @pytest.mark.parametrize(
     ("code", "cause"),
-    [(1011, "owner"), (1010, "command"), (1016, "shutdown"), (1019, "other_job"), (1999, "other")],
+    [
+        *((1011, "owner"), (1016, "shutdown"), (1019, "other_job"), (1999, "other")),
+        *((1010, "command"), (1022, "command"), (1037, "command")),
+    ],
 )
 def test_a_code_gives_the_cause(outcomes, saved, form, code, cause):
     result = outcomes(saved(form(Run(1, MONDAY, HOUR, code))))
     assert result["causes"] == [{"cause": cause, "evictions": 1, "lost_hours": 1}]
     assert result["notes"] == []
+
+
+@pytest.mark.parametrize("forms", [[epoch], [events], [epoch, events]])
+@pytest.mark.parametrize(
+    ("code", "attempts", "finished"), [(1020, 0, 0), (1021, 0, 0), (1024, 0, 0), (1025, 1, 1)]
+)
+def test_a_failed_start_or_a_requeue_at_a_checkpoint_loses_nothing(
+    outcomes, saved, forms, code, attempts, finished
+):
+    result = outcomes(*(saved(form(Run(1, MONDAY, HOUR, code)), form.__name__) for form in forms))
+    assert (result["attempts"], result["finished_hours"]) == (attempts, finished)
+    assert result["evictions"] == result["stopped"] == 0
+
+
+@pytest.mark.parametrize(
+    ("names", "attempts", "evictions", "finished", "lost", "stopped"),
+    [
+        ("no-year.log", 3, 0, 8, 0, 0),
+        ("removed.history", 1, 0, 0, 0, 1),
+        ("joined.history", 2, 0, 3, 0, 0),
+        ("parallel.*", 1, 0, 1, 0, 0),
+        ("parallel.log", 1, 0, 1, 0, 0),
+        ("vacate-job.log", 1, 1, 0, 1, 0),
+        ("events.xml", 2, 1, 2, 1, 0),
+        ("history.json", 1, 0, 1, 0, 0),
+    ],
+)
+def test_records_as_people_report_them(
+    outcomes, names, attempts, evictions, finished, lost, stopped
+):
+    result = outcomes(*(LOGS / "made-up").glob(names))
+    assert (result["attempts"], result["evictions"]) == (attempts, evictions)
+    hours = [result[f"{name}_hours"] for name in ("finished", "lost", "stopped")]
+    assert hours == [finished, lost, stopped]
+    assert None not in [row["machine"] for row in result["machines"]]
+
+
+@pytest.mark.parametrize("copied", ["2026-06-10", "2026-06-13", "2027-01-01", "2027-05-30"])
+def test_a_copied_log_with_no_year_stays_in_one_year(outcomes, saved, copied):
+    path = saved((LOGS / "made-up/no-year.log").read_text())
+    os.utime(path, (0, datetime.fromisoformat(f"{copied}T12:00+00:00").timestamp()))
+    result = outcomes(path)
+    assert [row["day"] for row in result["days"]] == ["2026-06-09", "2026-06-10", "2026-06-12"]
+    assert result["finished_hours"] == 8 and "they begin in 2026" in result["notes"][0]
+
+
+def test_a_log_that_gains_years_midway_takes_them_from_there(outcomes, saved):
+    old, new = events(Run(1, MONDAY - 9 * DAY, HOUR), form="%m/%d %H:%M:%S"), Run(2, MONDAY, HOUR)
+    days = outcomes(saved([old, events(new)]))["days"]
+    assert [row["day"] for row in days] == ["2025-12-27", "2026-01-05"]
+
+
+def test_a_parallel_jobs_other_nodes_add_no_attempt(outcomes, saved):
+    ad = (LOGS / "made-up/parallel.history").read_text().replace("pc1", "pc2")
+    node = saved(["Node = 1\nBadputCausedByPreemption = false\nExitBySignal = true\n", ad])
+    for pattern in ("parallel.log", "parallel.history", "parallel.*"):
+        (row,) = outcomes(node, *(LOGS / "made-up").glob(pattern))["machines"]
+        assert (row["machine"], row["attempts"], row["finished_hours"]) == ("pc1.example.org", 1, 1)
+
+
+def test_a_leap_day_gives_the_year(outcomes, saved):
+    path = saved(events(Run(1, 1_709_200_000, DAY), form="%m/%d %H:%M:%S"))
+    os.utime(path, (0, MONDAY))
+    result = outcomes(path)
+    assert (result["days"][0]["day"], result["finished_hours"]) == ("2024-02-29", 24)
+
+
+def test_a_damaged_event_is_left_out_and_counted(outcomes, saved):
+    runs = [events(Run(job, MONDAY, HOUR)) for job in range(3)]
+    result = outcomes(saved([runs[0], runs[1].replace("005 (", "0#5 "), runs[2]]))
+    assert result["attempts"] == 2 and "Left out 1 damaged record" in result["notes"][0]
+
+
+def test_a_file_with_nothing_readable_is_refused(printed, saved):
+    path = saved('[{"ClusterId": 1, "Owner": "alice"}]')
+    assert "with every attribute" in printed(path, status=1)
 
 
 def test_a_checkpoint_saves_work(outcomes, saved):
@@ -97,8 +177,9 @@ def test_a_damaged_record_is_left_out_and_counted(outcomes, saved, start):
     assert result["notes"][0].startswith("Left out 1 damaged record in ")
 
 
-def test_an_empty_history_is_no_error(printed, saved):
-    assert "No attempt has ended yet" in printed(saved(""))
+@pytest.mark.parametrize("text", ["", "[\n]\n", '<?xml version="1.0"?>\n<classads>\n</classads>'])
+def test_an_empty_history_is_no_error(printed, saved, text):
+    assert "No attempt has ended yet" in printed(saved(text))
 
 
 def test_other_files_get_one_line(printed, saved, tmp_path):

@@ -1,6 +1,7 @@
 """The files in logs/ were written by HTCondor 23.9.6."""
 
 import gzip
+import json
 import re
 from pathlib import Path
 
@@ -30,8 +31,10 @@ def starts(blocks):
         EPOCHS.replace("Rank = 0.0", 'Rank = 2 * Cpus\nArgs = "*** EPOCH *"').encode(),
         re.sub(r"\*\*\* .*", "", EPOCHS).encode(),
         re.sub(r"\*\*\* .*", "", EPOCHS).rstrip().encode(),
-        f"{EPOCHS}{START} = 5\n*** INPUT ClusterId=1\n{START} = 17".encode(),
+        f"{EPOCHS}{START} = 5\n*** INPUT ClusterId=1\n".encode(),
         (LOGS / "eviction/startd_history").read_bytes(),
+        re.sub(r"\*\*\* .*\n", "", EPOCHS).encode(),
+        re.sub(r"\*\*\* .*\n", "", EPOCHS, count=1).encode(),
     ],
     ids=[
         "plain",
@@ -44,6 +47,8 @@ def starts(blocks):
         "long-unended",
         "others",
         "startd",
+        "joined",
+        "joined-then-banners",
     ],
 )
 def test_each_form_gives_the_same_entries(tmp_path, data):
@@ -56,6 +61,26 @@ def test_each_form_gives_the_same_entries(tmp_path, data):
 def test_a_block_may_end_anywhere(text):
     for cut in [*range(4300, 5000), *range(9000, 9700)]:
         assert starts([text[:cut], text[cut:]]) == STARTS
+
+
+@pytest.mark.parametrize("name", ["history.json.gz", "history.xml.gz", "history.joined.gz"])
+def test_each_of_htcondors_forms_gives_the_same_values(name):
+    def values(name, size):
+        text = "".join(text_blocks(LOGS / "commands-25" / name))
+        blocks = [text[:2000], *(text[i : i + size] for i in range(2000, len(text), size))]
+        names = ["ActivationDuration", "RemoteWallClockTime", "Cmd", "ClusterId", "ExitBySignal"]
+        return {
+            e.whole("ClusterId"): (*map(e.number, names), e.text("Cmd"), e.is_true(names[-1]))
+            for e in entries(blocks, names)
+        }
+
+    assert values(name, 997) == values("history.gz", 10**6) and len(values(name, 10**6)) == 11
+
+
+def test_a_damaged_or_unfinished_ad_is_an_empty_entry():
+    ad = json.dumps({"ClusterId": 1, "Args": 'a "}" {', START: 5})
+    assert starts([f"[{ad}, {ad.replace('5', '?')}, {ad}, {ad[:-3]}"]) == [5, None, 5, None]
+    assert starts([f"{EPOCHS}{START} = 17"]) == [*STARTS, None]
 
 
 def test_values_are_numbers_or_text_only_when_they_are_plainly_so():

@@ -3,7 +3,6 @@
 import gzip
 import json
 import random
-from pathlib import Path
 
 import pytest
 
@@ -12,9 +11,11 @@ from ownerfactor.errors import OwnerFactorError
 from ownerfactor.levels import DAY, HOUR
 from ownerfactor.replay.job_log import read_jobs
 from ownerfactor.replay.workload import submissions
+from tests.outcomes import timeline
+from tests.outcomes.synthetic import LOGS, MONDAY
 from tests.replay.test_command import END, ZONE, save
 
-REAL = (Path(__file__).parents[1] / "outcomes/logs/eviction/history").read_text()
+REAL = (LOGS / "eviction/history").read_text()
 
 
 def swf(*jobs):
@@ -85,6 +86,47 @@ def test_a_history_is_read_with_its_rotations_and_no_job_twice(tmp_path):
     (new := tmp_path / "history").write_text(history((1, 700), (2, 800), (2, 900)))
     assert [job.seconds for job in read_jobs([new])[0]] == [700, 800, 900]
     assert read_jobs([new, old]) == read_jobs([new])
+
+
+@pytest.mark.parametrize(
+    ("name", "hours", "skipped"),
+    [("joined.history", [1, 2], 0), ("history.json", [1], 0), ("cancelled.swf", [2], 2)],
+)
+def test_records_as_people_report_them(name, hours, skipped):
+    jobs, log = read_jobs([LOGS / "made-up" / name])
+    assert ([job.seconds / HOUR for job in jobs], log.skipped) == (hours, skipped)
+
+
+def test_the_stretches_of_a_checkpointed_job_are_not_jobs(tmp_path):
+    lines = (
+        f"1 0 5 {s} 1 -1 -1 1 -1 -1 {status} 1\n" for s, status in ((1600, 1), (700, 2), (900, 3))
+    )
+    jobs, log = read(tmp_path, "".join(lines))
+    assert ([job.seconds for job in jobs], log.skipped) == ([1600], 0)
+
+
+@pytest.mark.parametrize("form", ["text", "long", "joined", "json", "xml"])
+def test_each_job_of_two_access_points_counts_once_in_any_form(tmp_path, form):
+    lives = list(timeline.lives(0, 30))
+    lives += [life._replace(access_point="ap2") for life in lives]
+    for name, how in (("a", "text"), ("b", form)):
+        (tmp_path / name).write_text("".join(timeline.written(timeline.history, lives, how)))
+    jobs, log = read_jobs([tmp_path / "b"])
+    assert (jobs, log) == read_jobs([tmp_path / "a"]) == read_jobs([tmp_path / "a", tmp_path / "b"])
+    assert len(jobs) + log.skipped == 60 and len(jobs) > 30
+
+
+@pytest.mark.parametrize(("saves", "hours"), [(False, 1), (True, 3)])
+def test_a_job_that_goes_on_where_it_was_evicted_needed_all_its_attempts(tmp_path, saves, hours):
+    tries = [timeline.Try(MONDAY, 2 * HOUR, 1011), timeline.Try(MONDAY + DAY, HOUR)]
+    text = "".join(timeline.written(timeline.history, [timeline.Life(1, MONDAY, tries, saves)]))
+    assert [job.seconds for job in read(tmp_path, text)[0]] == [hours * HOUR]
+
+
+@pytest.mark.parametrize("name", ["startd_history.gz", "epoch_history.gz", "job.xml.gz"])
+def test_attempts_are_not_taken_for_jobs(name):
+    with pytest.raises(OwnerFactorError, match="give the access point's history"):
+        read_jobs([LOGS / "commands-25" / name])
 
 
 def test_jobs_keep_their_order_from_a_fifth_of_the_way_in_until_the_load_is_met(tmp_path):

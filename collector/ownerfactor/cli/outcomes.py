@@ -15,6 +15,7 @@ from ownerfactor.files import write_atomically
 from ownerfactor.intervals.times import parse_time
 from ownerfactor.intervals.zones import parse_zone
 from ownerfactor.outcomes import wording
+from ownerfactor.outcomes.comparison import LIMITS
 from ownerfactor.outcomes.files import own_files
 from ownerfactor.outcomes.summary import summarise
 from ownerfactor.outcomes.tables import tables
@@ -67,7 +68,11 @@ def run(args: argparse.Namespace) -> int:
         write_atomically(args.html, outcomes_page(result, story, zone).encode())
     if args.json:
         notes = [*story.warnings, *filter(None, [story.causes, story.machines])]
-        print(json.dumps(result.as_json() | {"notes": notes}, indent=2))
+        fields = result.as_json()
+        if result.split:
+            fields["split"]["summary"] = f"{story.verdict}. {story.comparison}"
+            notes.append(LIMITS)
+        print(json.dumps(fields | {"notes": notes}, indent=2))
     else:
         console = Console(markup=False, highlight=False, emoji=False)
         for part in tables(result, story):

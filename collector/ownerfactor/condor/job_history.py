@@ -1,26 +1,36 @@
-"""HTCondor's records of jobs: history, epoch_history, startd_history, or `condor_history -long`."""
+"""Files of job ads: history, epoch_history, startd_history, and what `condor_history` prints."""
 
 import math
 import re
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from itertools import chain, groupby
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import chain
 from pathlib import Path
-from typing import Any
 
 from ownerfactor.errors import OwnerFactorError
 from ownerfactor.text import open_text
 
-_BLOCK = 2**16  # It stays in the processor's cache.
+_BLOCK = 2**16
 _LONGEST_ENTRY = 2**24
-_BANNER = re.compile(r"\n\*\*\* (\w*).*(?=\n)")
-_BLANK_LINE = re.compile(r"\n()(?=\n)")
-_JOB_ATTRIBUTE = re.compile(r"^(?:ClusterId|GlobalJobId) = ", re.MULTILINE)
+_MOST_LINES = 200_000  # in one entry
+_IDENTITY = ("clusterid", "globaljobid")
+_JOB_ATTRIBUTE = re.compile(r"(?im)^[ \t]*(?:ClusterId|GlobalJobId)[ \t]*=")
+_NO_ADS = re.compile(r"\s*(?:\[\s*\]|(?:<[?!].*>\s*)*<classads>\s*</classads>)?\s*")
 # From HTCondor 24, the epoch file also has entries for transfers and the like.
-_JOB_BANNERS = ("Offset", "ProcId", "EPOCH", "")
+_OTHER_BANNER = re.compile(r"\*\*\* (?!EPOCH\b)[A-Z]+\b")
+_MARKUP = re.compile(
+    r'(?i)"(?:ClusterId|GlobalJobId|EventTypeNumber)"\s*(?:(?P<XML>>)|(?P<JSON>:))'
+)
+# Where ads open and close. JSON's strings are matched too, to pass over the braces in them.
+_BRACKETS = {
+    "XML": re.compile(r"(?P<open><c\s*>)|(?P<close></c\s*>)"),
+    "JSON": re.compile(r'(?P<open>\{)|(?P<close>\})|"(?:[^"\\\n]+|\\.)*"?'),
+}
+
+_Lines = list[tuple[str, str]]  # names in lower case, and values; a blank line has neither
 
 
 class Entry(dict[str, str]):
-    """The wanted attributes of one entry, as ClassAd text."""
+    """The wanted attributes of one ad, as ClassAd text."""
 
     def number(self, name: str) -> float | None:
         """None unless it is a plain number, which may be in quotes."""
@@ -30,14 +40,17 @@ class Entry(dict[str, str]):
             return None
         return value if math.isfinite(value) else None
 
+    def whole(self, name: str) -> int:
+        """0 unless it is a plain number."""
+        return int(self.number(name) or 0)
+
     def text(self, name: str) -> str:
-        return unquoted(self.get(name, ""))
+        """Empty unless it is a string. Escapes stay as they were written."""
+        value = self.get(name, "").strip()
+        return value[1:-1] if value.startswith('"') else ""
 
-
-def unquoted(value: str) -> str:
-    """Empty unless it is a string. Escapes stay as they were written."""
-    value = value.strip()
-    return value[1:-1] if value.startswith('"') else ""
+    def is_true(self, name: str) -> bool:
+        return self.get(name, "").lower() == "true"
 
 
 def text_blocks(path: Path) -> Iterator[str]:
@@ -48,27 +61,43 @@ def text_blocks(path: Path) -> Iterator[str]:
 
 
 def is_history(first_block: str) -> bool:
-    return _JOB_ATTRIBUTE.search(first_block) is not None
+    """Whether the file holds job ads, or is what a history with no job looks like."""
+    found = _JOB_ATTRIBUTE.search(first_block) or _NO_ADS.fullmatch(first_block)
+    return bool(found) or is_markup(first_block)
+
+
+def is_markup(first_block: str) -> bool:
+    """Whether the file holds ads in XML or JSON."""
+    return _MARKUP.search(first_block) is not None
 
 
 def entries(
-    blocks: Iterable[str],
-    names: Sequence[str],
-    any_case: Sequence[str] = (),
-    in_epochs: Sequence[str] = (),
+    blocks: Iterable[str], names: Sequence[str], any_case: Sequence[str] = ()
 ) -> Iterator[Entry]:
-    """`names` are spelled as HTCondor writes them. `any_case`, which is slower, is for the
-    attributes that users type. Each name costs time, so `in_epochs` can give fewer for epochs."""
-    find, find_in_epoch = _finder(names, any_case), _finder(in_epochs or names, any_case)
-    spellings = {name.lower(): name for name in any_case}
-    known = {*names, *any_case}
-    for text, kind in _entry_texts(blocks):
-        if kind in _JOB_BANNERS and (
-            entry := Entry(find_in_epoch(text) if kind == "EPOCH" else find(text))
-        ):
-            for name in entry.keys() - known if any_case else ():
-                entry[spellings[name.lower()]] = entry.pop(name)
+    """Each ad in a file of any form. One that is damaged or cut off gives an empty entry.
+
+    The attributes in both lists are found in any letter case, and spelled as they are there.
+    """
+    spellings = {name.lower(): name for name in (*names, *any_case, "EpochAdType")}
+    rest = iter(blocks)
+    first = next(rest, "")
+    if markup := _MARKUP.search(first):
+        ads = _markup_ads(chain([first], rest), str(markup.lastgroup), spellings)
+    else:
+        ads = _text_ads(lines_of(chain([first], rest)))
+    for ad in ads:
+        entry = Entry((spellings[name], value) for name, value in ad if name in spellings)
+        if entry.pop("EpochAdType", '"EPOCH"') == '"EPOCH"':
             yield entry
+
+
+def lines_of(blocks: Iterable[str]) -> Iterator[str]:
+    rest = ""
+    for block in blocks:
+        *lines, rest = (rest + block).split("\n")
+        _check_size(len(rest), _LONGEST_ENTRY)
+        yield from lines
+    yield rest
 
 
 def with_rotations(path: Path) -> list[Path]:
@@ -77,39 +106,72 @@ def with_rotations(path: Path) -> list[Path]:
     return [*rotated, path] if path.exists() else rotated
 
 
-def _finder(names: Sequence[str], any_case: Sequence[str]) -> Callable[[str], list[Any]]:
-    wanted = "|".join([_any_of(names), *(f"(?i:{name})" for name in any_case)])
-    return re.compile(rf"\n({wanted}) = (.*)", re.ASCII).findall
+def _text_ads(lines: Iterable[str]) -> Iterator[_Lines]:
+    """A banner ends each ad. Where there is none, a second ClusterId shows that one has ended."""
+    ad: _Lines = []
+    named: set[str] = set()
+    has_banners = False
+    for line in lines:
+        if line.startswith("*** "):
+            if any(value for _, value in ad) and not _OTHER_BANNER.match(line):
+                yield ad
+            ad, named, has_banners = [], set(), True
+            continue
+        name, _, value = line.partition("=")
+        name = name.strip().lower()
+        ad.append((name, value.strip()))
+        if name in named:
+            end = _end_of_first([name for name, _ in ad])
+            yield ad[:end]
+            ad = ad[end:]
+            named = {name for name, _ in ad if name in _IDENTITY}
+        elif name in _IDENTITY:
+            named.add(name)
+        _check_size(len(ad), _MOST_LINES)
+    if any(value and name.isidentifier() for name, value in ad):
+        yield [] if has_banners else ad
 
 
-def _any_of(names: Iterable[str]) -> str:
-    """`re` tries each alternative on each line, so it is quicker with each beginning named once."""
-    branches = [
-        letter + _any_of(name[1:] for name in group) if letter else ""
-        for letter, group in groupby(sorted(names), lambda name: name[:1])
-    ]
-    return f"(?:{'|'.join(branches)})"
+def _end_of_first(names: list[str]) -> int:
+    """Where the second of two joined ads begins: not later than the first name that repeats."""
+    places: dict[str, int] = {}
+    repeat = next(i for i, name in enumerate(names) if name and places.setdefault(name, i) != i)
+    start = min(places.values())
+    blanks = [i for i in range(start + 1, repeat) if names[i - 1] and not names[i]]
+    # Files from PER_JOB_HISTORY_DIR end with no blank line, but each is in alphabetical order.
+    restarts = [i for i in range(start + 1, repeat + 1) if names[i] < names[i - 1]]
+    return next((found[0] for found in (blanks, restarts) if len(found) == 1), repeat)
 
 
-def _entry_texts(blocks: Iterable[str]) -> Iterator[tuple[str, str]]:
-    """Each with the first word of the banner that ends it. Without banners, a blank line does."""
-    rest, has_banners = "\n", False
-    for block in chain(blocks, ["\n\n"]):
-        text, start = rest + block, 0
-        has_banners = has_banners or any(_banners(text))
-        for ending in _banners(text) if has_banners else _BLANK_LINE.finditer(text):
-            yield text[start : ending.start()], ending[1]
-            start = ending.end()
-        rest = text[start:]  # At the end, this is an entry that is still being written.
-        if len(rest) > _LONGEST_ENTRY:
-            raise OwnerFactorError("an entry of over 16 MiB cannot be from HTCondor's history")
+def _markup_ads(blocks: Iterable[str], form: str, wanted: Mapping[str, str]) -> Iterator[_Lines]:
+    """HTCondor's parser gets one ad at a time: it takes no JSON list, and stops at any damage."""
+    rest = ""
+    for block in blocks:
+        text, depth, start, end = rest + block, 0, 0, 0
+        for bracket in _BRACKETS[form].finditer(text):
+            if bracket["open"]:
+                start, depth = start if depth else bracket.start(), depth + 1
+            elif bracket["close"] and depth:
+                depth -= 1
+                if not depth:
+                    end = bracket.end()
+                    yield _parsed(text[start:end], form, wanted)
+        rest = text[end:]
+        _check_size(len(rest), _LONGEST_ENTRY)
+    if any(bracket["open"] for bracket in _BRACKETS[form].finditer(rest)):
+        yield []
 
 
-def _banners(text: str) -> Iterator[re.Match[str]]:
-    """Looking for one character is several times quicker than any longer search."""
-    position = 0
-    while (star := text.find("*", position + 1)) > 0:
-        banner = _BANNER.match(text, star - 1)
-        position = banner.end() if banner else star
-        if banner:
-            yield banner
+def _parsed(text: str, form: str, wanted: Mapping[str, str]) -> _Lines:
+    import classad2  # type: ignore[import-untyped, unused-ignore]
+
+    try:
+        ad = classad2.parseNext(text, classad2.ParserType[form])
+    except ValueError:
+        return []
+    return [(name.lower(), repr(ad.lookup(name))) for name in ad or () if name.lower() in wanted]
+
+
+def _check_size(size: int, limit: int) -> None:
+    if size > limit:
+        raise OwnerFactorError("an entry this large cannot be from HTCondor's records of jobs")

@@ -3,18 +3,16 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterable
 from datetime import date, datetime, timedelta, tzinfo
-from functools import cache
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
-from ownerfactor.levels import QUARTER
-from ownerfactor.outcomes.attempt import EVICTIONS, Source
-from ownerfactor.outcomes.files import File, read_files
-from ownerfactor.outcomes.forecasts import Forecasts, Judge
-from ownerfactor.outcomes.ledger import Ledger
-from ownerfactor.outcomes.merge import merged_jobs
+from ownerfactor.outcomes.attempt import EVICTIONS, Attempt, Ending, Source
+from ownerfactor.outcomes.files import File, Records
+from ownerfactor.outcomes.forecasts import Forecasts, judge
 from ownerfactor.outcomes.split import Split, compare
-from ownerfactor.outcomes.totals import Tally, Totals
+from ownerfactor.outcomes.totals import Totals, VisitTotals
+
+_Key = TypeVar("_Key", date, str, Ending)
 
 
 class Cause(NamedTuple):
@@ -25,76 +23,104 @@ class Cause(NamedTuple):
 
 class Outcomes(NamedTuple):
     totals: Totals
+    timezone: str
+    holds: int
+    removals: int  # of jobs, also while they waited
     causes: list[Cause]
     days: dict[date, Totals]
     weeks: dict[date, Totals]  # by Monday
     machines: dict[str, Totals]  # those that lost most come first; "" if it is not recorded
     from_job_totals: int  # attempts that have no record of their own
+    taken_as_saved: int  # of those, the evictions of jobs that ask for their files to be saved
+    taken_as_held: int  # attempts that may have ended in a removal instead
+    visits: VisitTotals
     split: Split | None
     forecasts: Forecasts
     files: list[File]
 
+    def is_partial(self, week: date) -> bool:
+        """Whether the records begin after this Monday, or end before its Sunday."""
+        return week < min(self.days) or week + timedelta(6) > max(self.days)
+
     def as_json(self) -> dict[str, Any]:
         rest = _plain(self)
+        if split := rest["split"]:
+            split |= split.pop("changes")
+            for name, (before, after) in split.pop("counts").items():
+                split[name] |= {"count_before": before, "count_after": after}
         return {
             **rest.pop("totals"),
             **rest,
             "days": [{"day": str(day), **_plain(t)} for day, t in self.days.items()],
-            "weeks": [{"week": str(day), **_plain(t)} for day, t in self.weeks.items()],
+            "weeks": [
+                {"week": str(day), **_plain(totals), "partial": self.is_partial(day)}
+                for day, totals in self.weeks.items()
+            ],
             "machines": [{"machine": m or None, **_plain(t)} for m, t in self.machines.items()],
         }
 
 
 def summarise(paths: Iterable[Path], zone: tzinfo, split: int | None = None) -> Outcomes:
     """An attempt belongs to the day, and the side of `split`, on which it started."""
-    before: dict[date, Tally] = defaultdict(Tally)
-    after: dict[date, Tally] = defaultdict(Tally)
-    machines: dict[str, Tally] = defaultdict(Tally)
-    from_job_totals, job_totals = 0, Source.JOB_TOTALS
+    records = Records(paths, zone)
+    jobs = list(records.jobs())
+    attempts = [attempt for job in jobs for attempt in job.attempts]
 
-    @cache
-    def day_of(quarter: int) -> date:
-        return datetime.fromtimestamp(quarter * QUARTER, zone).date()
+    def day_of(attempt: Attempt) -> date:
+        return datetime.fromtimestamp(attempt.start, zone).date()
 
-    ledger, judge = Ledger(), Judge()
-    files = read_files(paths, zone, ledger)
-    for job in merged_jobs(ledger.by_number()):
-        for attempt in job:
-            judge.add(attempt)
-            side = after if split and attempt.start >= split else before
-            side[day_of(attempt.start // QUARTER)].add(attempt)
-            machines[attempt.machine].add(attempt)
-            from_job_totals += attempt.source == job_totals
-    whole = Tally.of(machines.values())
-    by_machine = [(name, tally.totals()) for name, tally in sorted(machines.items())]
+    def week_of(attempt: Attempt) -> date:
+        day = day_of(attempt)
+        return day - timedelta(day.weekday())
+
+    days = _grouped(attempts, day_of)
+    machines = _grouped(attempts, lambda attempt: attempt.machine)
+    saving = (attempt for job in jobs if job.saves_at_eviction for attempt in job.attempts)
     return Outcomes(
-        totals=whole.totals(),
+        totals=Totals.of(attempts),
+        timezone=_name_of(zone, days),
+        holds=sum(len(job.holds) for job in jobs),
+        removals=sum(job.removed is not None for job in jobs),
         causes=[
-            Cause(ending.name.lower(), whole.counts[ending], whole.hours(ending))
-            for ending in sorted(EVICTIONS)
-            if whole.counts[ending]
+            Cause(ending.name.lower(), totals.evictions, totals.lost_hours)
+            for ending, totals in _grouped(attempts, lambda attempt: attempt.ending).items()
+            if ending in EVICTIONS
         ],
-        days=_grouped([before, after], lambda day: day),
-        weeks=_grouped([before, after], lambda day: day - timedelta(day.weekday())),
-        machines=dict(sorted(by_machine, key=lambda item: -item[1].lost_hours)),
-        from_job_totals=from_job_totals,
-        split=compare(split, before, after) if split else None,
-        forecasts=judge.result(),
-        files=files,
+        days=days,
+        weeks=_grouped(attempts, week_of),
+        machines=dict(sorted(machines.items(), key=lambda item: -item[1].lost_hours)),
+        from_job_totals=sum(attempt.source is Source.JOB_TOTALS for attempt in attempts),
+        taken_as_saved=sum(a.source is Source.JOB_TOTALS and a.ending in EVICTIONS for a in saving),
+        taken_as_held=sum(
+            job.attempts[-1].ending is Ending.STOPPED and job.attempts[-1].end in job.holds
+            for job in jobs
+            if job.attempts
+        ),
+        visits=VisitTotals.of(attempts),
+        split=compare(jobs, split, zone) if split else None,
+        forecasts=judge(attempts),
+        files=sorted(records.files, key=lambda file: file.path),
     )
 
 
-def _grouped(sides: list[dict[date, Tally]], key: Callable[[date], date]) -> dict[date, Totals]:
+def _grouped(attempts: Iterable[Attempt], key: Callable[[Attempt], _Key]) -> dict[_Key, Totals]:
     groups = defaultdict(list)
-    for side in sides:
-        for day, tally in side.items():
-            groups[key(day)].append(tally)
-    return {day: Tally.of(groups[day]).totals() for day in sorted(groups)}
+    for attempt in attempts:
+        groups[key(attempt)].append(attempt)
+    return {name: Totals.of(groups[name]) for name in sorted(groups)}
+
+
+def _name_of(zone: tzinfo, days: Iterable[date]) -> str:
+    """This machine's own zone has only its short names, such as CET/CEST."""
+    noons = [datetime(day.year, day.month, day.day, 12) for day in days] or [datetime.now()]
+    return getattr(zone, "key", None) or "/".join(dict.fromkeys(str(zone.tzname(n)) for n in noons))
 
 
 def _plain(value: Any) -> Any:
     if hasattr(value, "_asdict"):
-        return {name: _plain(item) for name, item in value._asdict().items()}
+        value = value._asdict()
+    if isinstance(value, dict):
+        return {name: _plain(item) for name, item in value.items()}
     if isinstance(value, list):
         return list(map(_plain, value))
     return value

@@ -6,35 +6,38 @@ from itertools import islice
 from rich import box
 from rich.table import Column, Table
 
+from ownerfactor.outcomes import comparison
 from ownerfactor.outcomes.summary import Outcomes
 from ownerfactor.outcomes.totals import Totals
-from ownerfactor.outcomes.wording import CAUSES, NO_MACHINE, Story, hours, share, split_rows
+from ownerfactor.outcomes.wording import CAUSES, NO_MACHINE, Story, hours, share, weeks
 from ownerfactor.words import printable
 
 _MOST_MACHINES = 20
 
 
 def tables(result: Outcomes, story: Story) -> Iterator[Table | str]:
-    yield f"Read {story.files}."
-    period = f" ({story.period})" if story.period else ""
-    yield f"\n{story.headline}{period}. {story.lead}"
-    yield from story.warnings
     if result.split:
-        yield f"\n{story.verdict}. {story.comparison}\n"
-        headings = ["", "Before", "After", "Change in points (95%)", "Verdict"]
-        yield _table(headings, split_rows(result.split))
+        yield f"{story.verdict}. {story.comparison}\n"
+        headings = ["", "Before", "After", "Change (95%)", "Verdict"]
+        yield _table(headings, comparison.rows(result.split))
+        yield f"{comparison.LIMITS}\n"
+    period = f" ({story.period})" if story.period else ""
+    yield f"{story.headline}{period}. {story.lead}"
+    yield f"Read {story.files}."
+    yield from story.warnings
     if not result.totals.attempts:
         return
     if result.causes:
         rows = ((CAUSES[c.cause], f"{c.evictions:,}", hours(c.lost_hours)) for c in result.causes)
         yield from ("", _table(["Cause", "Evictions", "Hours lost"], rows))
         yield from filter(None, [story.causes])
-    yield from ("", _totals("Week of", ((str(day), t) for day, t in result.weeks.items())))
+    yield from ("", _totals("Week of", weeks(result).items()))
     machines = ((printable(name) or NO_MACHINE, t) for name, t in result.machines.items())
     yield from ("", _totals("Machine", islice(machines, _MOST_MACHINES)))
     if (more := len(result.machines) - _MOST_MACHINES) > 0:
         yield f"These lost the most. --json and --html list the other {more:,} too."
     yield from filter(None, [story.machines])
+    yield f"\n{story.visits}"
     yield f"\n{story.forecasts}"
     if bins := result.forecasts.bins:
         cases = (

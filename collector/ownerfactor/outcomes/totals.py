@@ -1,10 +1,10 @@
 """Counts and hours, for any set of attempts."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from typing import NamedTuple
 
 from ownerfactor.levels import HOUR
-from ownerfactor.outcomes.attempt import EVICTIONS, FINISHED, Attempt, Ending
+from ownerfactor.outcomes.attempt import EVICTIONS, STOPS, Attempt
 
 
 class Totals(NamedTuple):
@@ -14,6 +14,15 @@ class Totals(NamedTuple):
     lost_hours: float  # in evicted attempts
     stopped: int  # attempts that were removed or held
     stopped_hours: float
+
+    @classmethod
+    def of(cls, attempts: Collection[Attempt]) -> "Totals":
+        evicted = [a.seconds - a.kept for a in attempts if a.ending in EVICTIONS]
+        stopped = [a.seconds - a.kept for a in attempts if a.ending in STOPS]
+        finished = _hours(attempt.kept for attempt in attempts)
+        return cls(
+            len(attempts), len(evicted), finished, _hours(evicted), len(stopped), _hours(stopped)
+        )
 
     @property
     def worked_hours(self) -> float:
@@ -28,38 +37,28 @@ class Totals(NamedTuple):
         return self.lost_hours / (self.worked_hours or 1)
 
 
-class Tally:
-    """By ending. Whole seconds add up the same in any order."""
+class VisitTotals(NamedTuple):
+    """What came of suspending jobs while their machine's owner was there."""
 
-    def __init__(self) -> None:
-        self.counts = [0] * len(Ending)
-        self.seconds = [0] * len(Ending)
-
-    def add(self, attempt: Attempt) -> None:
-        ending, saved = attempt.ending, attempt.saved
-        self.counts[ending] += 1
-        self.seconds[ending] += attempt.seconds - saved
-        if saved:
-            self.seconds[FINISHED] += saved
+    survived: int
+    survived_long: int  # known to be longer than stock HTCondor allows
+    saved_hours: float  # of work that was kept, and that stock HTCondor would have lost
+    saved_hours_at_most: float  # more, where only a job's ad tells of its suspensions
+    held_hours: float
+    unseen: int  # attempts whose suspensions no record gives
 
     @classmethod
-    def of(cls, parts: Iterable["Tally"]) -> "Tally":
-        whole = cls()
-        for part in parts:
-            for ending in Ending:
-                whole.counts[ending] += part.counts[ending]
-                whole.seconds[ending] += part.seconds[ending]
-        return whole
-
-    def hours(self, *endings: Ending) -> float:
-        return round(sum(self.seconds[ending] for ending in endings) / HOUR, 6)
-
-    def totals(self) -> Totals:
-        return Totals(
-            attempts=sum(self.counts),
-            evictions=sum(self.counts[ending] for ending in EVICTIONS),
-            finished_hours=self.hours(FINISHED),
-            lost_hours=self.hours(*EVICTIONS),
-            stopped=self.counts[Ending.STOPPED],
-            stopped_hours=self.hours(Ending.STOPPED),
+    def of(cls, attempts: Collection[Attempt]) -> "VisitTotals":
+        seen = [attempt.visits for attempt in attempts if attempt.visits]
+        return cls(
+            survived=sum(visits.survived for visits in seen),
+            survived_long=sum(visits.survived_long for visits in seen),
+            saved_hours=_hours(visits.saved for visits in seen),
+            saved_hours_at_most=_hours(visits.saved_at_most for visits in seen),
+            held_hours=_hours(visits.suspensions.seconds for visits in seen),
+            unseen=len(attempts) - len(seen),
         )
+
+
+def _hours(seconds: Iterable[int]) -> float:
+    return round(sum(seconds) / HOUR, 6)

@@ -1,14 +1,14 @@
 """The result in sentences, for the terminal and the page alike."""
 
 from collections.abc import Iterator
-from datetime import datetime, tzinfo
+from datetime import tzinfo
 from typing import NamedTuple
 
 from ownerfactor.levels import HOUR
+from ownerfactor.outcomes import comparison
 from ownerfactor.outcomes.forecasts import Forecasts
-from ownerfactor.outcomes.split import TOO_EARLY, Change, Split
 from ownerfactor.outcomes.summary import Outcomes
-from ownerfactor.outcomes.totals import Totals
+from ownerfactor.outcomes.totals import Totals, VisitTotals
 from ownerfactor.words import count, duration, listed, printable
 
 CAUSES = {
@@ -35,13 +35,15 @@ class Story(NamedTuple):
     comparison: str | None
     causes: str | None
     machines: str | None
+    visits: str | None
     forecasts: str
     warnings: list[str]
 
 
 def tell(result: Outcomes, zone: tzinfo) -> Story:
     totals, days = result.totals, list(result.days)
-    verdict, comparison = _comparison(result.split, zone) if result.split else (None, None)
+    split = result.split
+    period = " to ".join(dict.fromkeys(map(str, days[:1] + days[-1:])))
     headline, lead = "No attempt has ended yet", "These records hold no job that ran on a slot."
     if totals.attempts:
         headline = f"{totals.evictions:,} of {count(totals.attempts, 'attempt')} evicted"
@@ -56,13 +58,14 @@ def tell(result: Outcomes, zone: tzinfo) -> Story:
         )
     return Story(
         files=_files(result),
-        period=" to ".join(dict.fromkeys(map(str, days[:1] + days[-1:]))),
+        period=period and f"{period}, {result.timezone}",
         headline=headline,
         lead=lead,
-        verdict=verdict,
-        comparison=comparison,
+        verdict=comparison.verdict(split) if split else None,
+        comparison=comparison.grounds(split, zone, result.timezone) if split else None,
         causes=_causes(result),
         machines=_machines(result),
+        visits=" ".join(_visits(result.visits)) if totals.attempts else None,
         forecasts=" ".join(_forecasts(result.forecasts)),
         warnings=list(_warnings(result)),
     )
@@ -76,23 +79,15 @@ def hours(value: float) -> str:
     return f"{value:,.{0 if value >= 100 or not value else 1 if value >= 1 else 3}f}"
 
 
+def weeks(result: Outcomes) -> dict[str, Totals]:
+    return {f"{day}{' (part)' * result.is_partial(day)}": t for day, t in result.weeks.items()}
+
+
 def in_brief(totals: Totals) -> str:
     return (
         f"{totals.evictions:,} of {count(totals.attempts, 'attempt')} evicted, "
         f"{_time(totals.finished_hours)} finished, {_time(totals.lost_hours)} lost"
     )
-
-
-def split_rows(split: Split) -> Iterator[tuple[str, ...]]:
-    yield "Attempts", f"{split.before.attempts:,}", f"{split.after.attempts:,}", "", ""
-    for label, change in ("Evicted", split.evicted_share), ("Work lost", split.lost_share):
-        yield label, share(change.before), share(change.after), _interval(change), change.verdict
-
-
-def _interval(change: Change) -> str:
-    if change.low is None or change.high is None:
-        return "-"
-    return f"{100 * change.low:+.1f} to {100 * change.high:+.1f}"
 
 
 def _time(in_hours: float) -> str:
@@ -106,20 +101,31 @@ def _files(result: Outcomes) -> str:
     return listed(names)
 
 
-def _comparison(split: Split, zone: tzinfo) -> tuple[str, str]:
-    """The verdict, and its grounds."""
-    when = f"{datetime.fromtimestamp(split.time, zone):%Y-%m-%d %H:%M}".removesuffix(" 00:00")
-    change = split.evicted_share
-    if split.too_little:
-        return f"It is {TOO_EARLY}", f"The split is at {when}, but {split.too_little}."
-    shares = f"from {share(change.before)} to {share(change.after)} of attempts"
-    if change.verdict in ("fell", "rose"):
-        grounds = f"The split is at {when}, and the change is more than chance would explain."
-        return f"Evictions {change.verdict} {shares}", grounds
-    grounds = f"The split is at {when}. Evictions went {shares}"
-    if change.verdict == TOO_EARLY:
-        return f"It is {TOO_EARLY}", f"{grounds}, but good and bad days could explain that."
-    return f"There is {change.verdict}", f"{grounds}. Any real change is small."
+def _visits(visits: VisitTotals) -> Iterator[str]:
+    if visits.held_hours or visits.survived:
+        yield (
+            f"Jobs survived {count(visits.survived, 'visit')}, and were held suspended for "
+            f"{_time(visits.held_hours)} in all, which the hours finished and lost include."
+        )
+        limit = "the 10 minutes after which stock HTCondor evicts a job"
+        least, most = _time(visits.saved_hours), _time(visits.saved_hours_at_most)
+        if visits.saved_hours_at_most > visits.saved_hours:
+            yield (
+                f"At least {visits.survived_long:,} of those visits outlasted {limit}. That saved "
+                f"{f'from {least} to' if visits.saved_hours else 'up to'} {most} of work. Only an "
+                "event log says when each visit came, and so how much."
+            )
+        elif visits.survived_long:
+            yield (
+                f"Of those visits, {visits.survived_long:,} outlasted {limit}. That saved {least} "
+                "of work."
+            )
+        elif visits.survived:
+            yield f"None is known to have outlasted {limit}, so no work counts as saved."
+    else:
+        yield "No suspension is recorded."
+    if visits.unseen:
+        yield f"The records do not give the suspensions of {count(visits.unseen, 'attempt')}."
 
 
 def _causes(result: Outcomes) -> str | None:
@@ -171,6 +177,21 @@ def _warnings(result: Outcomes) -> Iterator[str]:
         if file.unreadable:
             records = count(file.unreadable, "damaged record")
             yield f"Left out {records} in {printable(file.path)}."
+        if file.guessed_year:
+            yield (
+                f"The dates in {printable(file.path)} have no year. Going by when the file was "
+                f"last changed, they begin in {file.guessed_year}."
+            )
+    if result.taken_as_saved:
+        yield (
+            f"The work of {count(result.taken_as_saved, 'eviction')} is taken as saved, as the job "
+            "asks for with ON_EXIT_OR_EVICT. The history does not say whether it was."
+        )
+    if result.split and result.taken_as_held:
+        yield (
+            f"For {count(result.taken_as_held, 'attempt')}, the epochs do not tell a hold from a "
+            "removal, and a hold is assumed. The history would tell."
+        )
     kinds = {file.kind for file in result.files} - {None}
     if kinds == {"history"}:
         yield (

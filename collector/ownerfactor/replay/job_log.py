@@ -3,12 +3,18 @@
 import math
 from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
-from itertools import chain
+from itertools import chain, tee
 from pathlib import Path
 from statistics import median
 from typing import NamedTuple
 
-from ownerfactor.condor.job_history import is_history, text_blocks, with_rotations
+from ownerfactor.condor.job_history import (
+    entries,
+    is_history,
+    lines_of,
+    text_blocks,
+    with_rotations,
+)
 from ownerfactor.errors import OwnerFactorError
 from ownerfactor.lengths.job_ads import finished_jobs, kinds
 from ownerfactor.lengths.learner import Profile
@@ -18,7 +24,13 @@ from ownerfactor.replay.results import JobLog
 SHORTEST, LONGEST, MOST_CPUS = 10 * MINUTE, DAY, 4
 MOST_JOBS = 2_000_000
 _SWF_FIELDS = 12  # up to the user; the standard has 18
-_LONGEST_LINE = 10_000
+_SWF_CANCELLED = 5
+_SWF_PARTS = (2, 3, 4)  # the status of one stretch of a job, which has a line for the whole too
+_NOT_OF_A_JOB = ("EpochWriteDate", "BadputCausedByPreemption", "EventTypeNumber")
+_IN_ADS = (
+    *("GlobalJobId", "ClusterId", "ProcId", "QDate", *_NOT_OF_A_JOB),
+    *("WhenToTransferOutput", "RemoteWallClockTime", "CumulativeSuspensionTime"),
+)
 
 
 class Work(NamedTuple):
@@ -31,22 +43,21 @@ class Work(NamedTuple):
 class _Logged(NamedTuple):
     submitted: float
     key: str  # the same in each file that has this job
-    cpus: float
-    work: Work
+    cpus: float = 0
+    work: Work | None = None  # None if it did not run to its end
 
 
 def read_jobs(paths: Sequence[Path]) -> tuple[list[Work], JobLog]:
     """Those that suit a desktop, in the order of their submission."""
-    usable: dict[tuple[float, str], Work] = {}
-    skipped = 0
+    logged: dict[tuple[float, str], Work | None] = {}
     for path in dict.fromkeys(p.resolve() if p.is_file() else p for p in _with_rotations(paths)):
-        for job in _jobs_in(path):
-            if job and SHORTEST <= job.work.seconds <= LONGEST and job.cpus <= MOST_CPUS:
-                usable[job.submitted, job.key] = job.work
-            else:
-                skipped += 1
-            if len(usable) > MOST_JOBS:
+        for submitted, key, cpus, work in _jobs_in(path):
+            suits = work and SHORTEST <= work.seconds <= LONGEST and cpus <= MOST_CPUS
+            logged[submitted, key] = work if suits else logged.get((submitted, key))
+            if len(logged) > MOST_JOBS:
                 raise OwnerFactorError(f"replay takes {MOST_JOBS:,} jobs; give it a shorter log")
+    usable = {key: work for key, work in logged.items() if work}
+    skipped = len(logged) - len(usable)
     if not usable:
         raise OwnerFactorError(
             f"none of the {skipped:,} jobs can be replayed: that takes jobs which finished after "
@@ -62,29 +73,49 @@ def _with_rotations(paths: Iterable[Path]) -> Iterator[Path]:
         yield from with_rotations(path) or [path]
 
 
-def _jobs_in(path: Path) -> Iterator[_Logged | None]:
+def _jobs_in(path: Path) -> Iterator[_Logged]:
     rest = text_blocks(path)
     first = next(rest, "")
     blocks = chain([first], rest)
-    if not is_history(first):
-        return _swf_jobs(path, blocks)
-    return (
-        job and _Logged(job.submitted, job.id, job.cpus, Work(job.seconds, _shared(job.profile)))
-        for job in finished_jobs(blocks)
-    )
+    return _history_jobs(path, blocks) if is_history(first) else _swf_jobs(path, blocks)
 
 
-def _swf_jobs(path: Path, blocks: Iterable[str]) -> Iterator[_Logged | None]:
+def _history_jobs(path: Path, blocks: Iterable[str]) -> Iterator[_Logged]:
+    for_ads, for_jobs = tee(blocks)
+    both = zip(entries(for_ads, _IN_ADS), finished_jobs(for_jobs), strict=True)
+    for index, (ad, job) in enumerate(both):
+        if ad.keys() & _NOT_OF_A_JOB:
+            raise OwnerFactorError(
+                f"{path} has a record for each attempt or event, and not for each job; "
+                "give the access point's history"
+            )
+        # Each access point numbers its jobs from 1.
+        number = f"{ad['ClusterId']}.{ad.get('ProcId')}" if "ClusterId" in ad else f"{path} {index}"
+        key = f"{ad.text('GlobalJobId')} {number}"
+        if not job:
+            yield _Logged(ad.whole("QDate"), key)
+            continue
+        seconds = job.seconds
+        # Such a job goes on where it was evicted, but only its last attempt counts as committed.
+        if ad.text("WhenToTransferOutput").upper() == "ON_EXIT_OR_EVICT":
+            in_all = ad.whole("RemoteWallClockTime") - ad.whole("CumulativeSuspensionTime")
+            seconds = max(seconds, in_all)
+        yield _Logged(job.submitted, key, job.cpus, Work(seconds, _shared(job.profile)))
+
+
+def _swf_jobs(path: Path, blocks: Iterable[str]) -> Iterator[_Logged]:
     started = named = False
-    for number, line in enumerate(_lines(blocks), 1):
+    for number, line in enumerate(lines_of(blocks), 1):
         if not (cells := line.partition(";")[0].split()) or cells[0].startswith("#"):
             continue
         if fields := _numbers(cells[:_SWF_FIELDS]):
             started = True
-            _, submitted, _, seconds, cpus, _, _, cpus_asked, asked, *_ = fields
+            _, submitted, _, seconds, cpus, _, _, cpus_asked, asked, _, status, _ = fields
+            if status in _SWF_PARTS:
+                continue
             user, program = cells[11], (cells[13:14] or ["-1"])[0]
             profile = Profile(kinds(user, program, "")[1:], limit=asked if asked > 0 else math.inf)
-            work = Work(round(seconds), _shared(profile))
+            work = None if status == _SWF_CANCELLED else Work(round(seconds), _shared(profile))
             yield _Logged(submitted, f"{cells[0]} {user}", cpus if cpus > 0 else cpus_asked, work)
         elif started:
             raise OwnerFactorError(
@@ -107,14 +138,6 @@ def _numbers(cells: Sequence[str]) -> list[float] | None:
     except ValueError:
         return None
     return found if len(found) == _SWF_FIELDS and math.isfinite(sum(found)) else None
-
-
-def _lines(blocks: Iterable[str]) -> Iterator[str]:
-    rest = ""
-    for block in blocks:
-        *lines, rest = (rest[:_LONGEST_LINE] + block).split("\n")
-        yield from lines
-    yield rest
 
 
 @lru_cache(maxsize=10_000)

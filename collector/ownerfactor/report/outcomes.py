@@ -4,14 +4,14 @@ import math
 from datetime import date, datetime, timedelta, tzinfo
 from typing import NamedTuple
 
-from ownerfactor.outcomes import wording
+from ownerfactor.outcomes import comparison, wording
 from ownerfactor.outcomes.summary import Outcomes
 from ownerfactor.outcomes.totals import Totals
 from ownerfactor.report.pages import render
 
 _MOST_DAYS = 28
 _MOST_WEEKS = 104
-_MOST_LABELS = 6  # as many as fit on a phone
+_MOST_LABELS = 5  # as many as fit on a phone
 _FEW_ATTEMPTS = 30
 _ROUND = (1, 1.2, 1.6, 2, 3, 4, 6, 8, 10)
 
@@ -19,6 +19,7 @@ _ROUND = (1, 1.2, 1.6, 2, 3, 4, 6, 8, 10)
 class Chart(NamedTuple):
     unit: str
     columns: dict[date, Totals | None]  # with none skipped, so that a gap shows as one
+    partial: list[date]  # weeks that the records cover only in part
     label_every: int
     split: float | None  # as a share of the width
     top_share: float
@@ -32,6 +33,7 @@ def outcomes_page(result: Outcomes, story: wording.Story, zone: tzinfo) -> str:
         story=story,
         chart=_chart(result, zone) if result.days else None,
         wording=wording,
+        comparison=comparison,
         few=_FEW_ATTEMPTS,
     )
 
@@ -52,6 +54,7 @@ def _chart(result: Outcomes, zone: tzinfo) -> Chart:
     return Chart(
         unit="day" if daily else "week",
         columns=columns,
+        partial=[] if daily else list(filter(result.is_partial, columns)),
         label_every=math.ceil(count / _MOST_LABELS),
         split=split if split and 0 < split < 1 else None,
         top_share=_round_up(max(shares)),
