@@ -146,7 +146,7 @@ def _controls(
             "Paused jobs",
             (
                 f"While you work, a paused job may stay in memory for up to {duration(stay)}. It "
-                "leaves by itself when you need the memory."
+                "leaves by itself when you need the memory, which the pool can see."
                 + (" “Keep this computer free” sends it away at once." if limit else "")
             ),
         )
