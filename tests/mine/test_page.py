@@ -1,12 +1,9 @@
 """The owner's page in a real browser, in each of its states. The history is synthetic."""
 
-import os
 import re
-import shutil
 import time
 
 import pytest
-from playwright.sync_api import sync_playwright
 
 from ownerfactor import choices
 from ownerfactor.history.store import fill_history
@@ -15,20 +12,12 @@ from ownerfactor.mine import account, worker
 from ownerfactor.sampler.controls import carry_out
 from ownerfactor.sampler.requests import Request
 from tests.fake_machine import NOON
+from tests.report.test_pages_in_a_browser import browser  # noqa: F401
 
 PHONE = {"width": 360, "height": 740}
 MIDNIGHT = NOON - 12 * HOUR
 NO_FIGURE = "\N{EN DASH}"
 QUESTIONS = ["What is recorded", "When it was in use", "Who can see what", "What you can do"]
-OFFLINE = ["--disable-background-networking", "--disable-component-update", "--disable-gpu"]
-
-
-@pytest.fixture(scope="module")
-def browser():
-    if not (chromium := shutil.which("chromium")):
-        (pytest.fail if os.environ.get("CI") else pytest.skip)("chromium is not on PATH")
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=chromium, args=OFFLINE)
 
 
 @pytest.fixture(autouse=True)
@@ -44,7 +33,7 @@ def on_the_machine(machine):
 
 
 @pytest.fixture
-def visit(browser, machine, tmp_path, monkeypatch):
+def visit(browser, machine, tmp_path, monkeypatch):  # noqa: F811
     """Make the requests, open the page on a phone, and check what must hold in every state."""
     page = browser.new_page(viewport=PHONE)
     fetched = []
