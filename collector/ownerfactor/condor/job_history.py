@@ -1,5 +1,6 @@
 """Files of job ads: history, epoch_history, startd_history, and what `condor_history` prints."""
 
+import io
 import math
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -7,11 +8,12 @@ from itertools import chain
 from pathlib import Path
 
 from ownerfactor.errors import OwnerFactorError
-from ownerfactor.text import open_text
+from ownerfactor.text import encoding_of, open_bytes
 
 _BLOCK = 2**16
 _LONGEST_ENTRY = 2**24
 _MOST_LINES = 200_000  # in one entry
+_TOO_LARGE = "an entry this large cannot be from HTCondor's records of jobs"
 _IDENTITY = ("clusterid", "globaljobid")
 _JOB_ATTRIBUTE = re.compile(r"(?im)^[ \t]*(?:ClusterId|GlobalJobId)[ \t]*=")
 _NO_ADS = re.compile(r"\s*(?:\[\s*\]|(?:<[?!].*>\s*)*<classads>\s*</classads>)?\s*")
@@ -55,9 +57,11 @@ class Entry(dict[str, str]):
 
 def text_blocks(path: Path) -> Iterator[str]:
     """A plain or gzip file, a piece at a time. It is read once, so it may be a pipe."""
-    with open_text(path) as text:
+    with open_bytes(path) as file:
+        # Windows saves a command's output as UTF-16, and marks that in the first bytes.
+        text = io.TextIOWrapper(file, encoding_of(file.peek(4)[:4]), errors="replace")
         while block := text.read(_BLOCK):
-            yield block
+            yield block.removeprefix("\ufeff")
 
 
 def is_history(first_block: str) -> bool:
@@ -86,7 +90,7 @@ def entries(
     else:
         ads = _text_ads(lines_of(chain([first], rest)))
     for ad in ads:
-        entry = Entry((spellings[name], value) for name, value in ad if name in spellings)
+        entry = Entry((spellings[name], value.strip()) for name, value in ad if name in spellings)
         if entry.pop("EpochAdType", '"EPOCH"') == '"EPOCH"':
             yield entry
 
@@ -95,7 +99,8 @@ def lines_of(blocks: Iterable[str]) -> Iterator[str]:
     rest = ""
     for block in blocks:
         *lines, rest = (rest + block).split("\n")
-        _check_size(len(rest), _LONGEST_ENTRY)
+        if len(rest) > _LONGEST_ENTRY:
+            raise OwnerFactorError(_TOO_LARGE)
         yield from lines
     yield rest
 
@@ -119,7 +124,7 @@ def _text_ads(lines: Iterable[str]) -> Iterator[_Lines]:
             continue
         name, _, value = line.partition("=")
         name = name.strip().lower()
-        ad.append((name, value.strip()))
+        ad.append((name, value))
         if name in named:
             end = _end_of_first([name for name, _ in ad])
             yield ad[:end]
@@ -127,7 +132,8 @@ def _text_ads(lines: Iterable[str]) -> Iterator[_Lines]:
             named = {name for name, _ in ad if name in _IDENTITY}
         elif name in _IDENTITY:
             named.add(name)
-        _check_size(len(ad), _MOST_LINES)
+        elif len(ad) > _MOST_LINES:
+            raise OwnerFactorError(_TOO_LARGE)
     if any(value and name.isidentifier() for name, value in ad):
         yield [] if has_banners else ad
 
@@ -157,7 +163,8 @@ def _markup_ads(blocks: Iterable[str], form: str, wanted: Mapping[str, str]) -> 
                     end = bracket.end()
                     yield _parsed(text[start:end], form, wanted)
         rest = text[end:]
-        _check_size(len(rest), _LONGEST_ENTRY)
+        if len(rest) > _LONGEST_ENTRY:
+            raise OwnerFactorError(_TOO_LARGE)
     if any(bracket["open"] for bracket in _BRACKETS[form].finditer(rest)):
         yield []
 
@@ -170,8 +177,3 @@ def _parsed(text: str, form: str, wanted: Mapping[str, str]) -> _Lines:
     except ValueError:
         return []
     return [(name.lower(), repr(ad.lookup(name))) for name in ad or () if name.lower() in wanted]
-
-
-def _check_size(size: int, limit: int) -> None:
-    if size > limit:
-        raise OwnerFactorError("an entry this large cannot be from HTCondor's records of jobs")

@@ -7,6 +7,7 @@ attempt of the job.
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
+from signal import SIGKILL, SIGTERM
 from sys import intern
 from typing import NamedTuple
 
@@ -36,8 +37,8 @@ _NAMES = """
     NumJobStarts NumShadowStarts NumJobCompletions NumHolds HoldReasonCode LastHoldReasonCode
     VacateReasonCode NumVacatesByReason NumVacatesByReasonPreExecution
     WhenToTransferOutput SpooledOutputFiles TransferOutFinished JobCurrentFinishTransferOutputDate
-    BadputCausedByPreemption BadputCausedByDraining ExitBySignal ExitCode ToE CondorVersion
-    SuccessCheckpointExitCode OwnerLength ExpectedRuntime OwnerMatchChance""".split()  # noqa: SIM905
+    BadputCausedByPreemption BadputCausedByDraining ExitBySignal ExitSignal ExitCode ToE
+    CondorVersion SuccessCheckpointExitCode OwnerLength ExpectedRuntime OwnerMatchChance""".split()  # noqa: SIM905
 
 _NOT_ON_A_SLOT = (7, 9, 12)  # the scheduler, grid and local universes
 _PARALLEL = 11
@@ -123,7 +124,10 @@ def _startd_ending(entry: Entry, began: int) -> Ending:
     if exited and int(exited[1]) >= max(began, entry.whole("JobLastCheckpointTime") + 1):
         return Ending.FINISHED
     version = _VERSION.search(entry.text("CondorVersion"))
-    if killed or (version and (int(version[1]), int(version[2])) < _GIVES_CAUSES):
+    is_older = version is not None and (int(version[1]), int(version[2])) < _GIVES_CAUSES
+    if killed and not is_older and entry.whole("ExitSignal") not in (0, SIGTERM, SIGKILL):
+        return Ending.FINISHED  # It crashed.
+    if killed or is_older:
         if entry.is_true("BadputCausedByDraining"):
             return Ending.COMMAND
         if entry.is_true("BadputCausedByPreemption"):
