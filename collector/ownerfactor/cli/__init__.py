@@ -27,6 +27,11 @@ COMMANDS = {
     "outcomes": "show what really happened to jobs",
     "pool": "rank machines and compare pools",
 }
+# The Debian package leaves them to HTCondor's own, so that it starts no daemon on a laptop.
+_NO_BINDINGS = (
+    "this needs HTCondor's Python modules htcondor2 and classad2; "
+    "install the package condor, 23.9 or later, or install ownerfactor from wheels"
+)
 
 
 def build_parser(wanted: Sequence[str] = tuple(COMMANDS)) -> argparse.ArgumentParser:
@@ -63,6 +68,11 @@ def main(argv: Sequence[str] | None = None) -> int:
         return 1
     except (OwnerFactorError, OSError) as error:
         print(f"ownerfactor: {error}", file=sys.stderr)
+        return 1
+    except ModuleNotFoundError as error:
+        if error.name not in ("classad2", "htcondor2"):
+            raise
+        print(f"ownerfactor: {_NO_BINDINGS}", file=sys.stderr)
         return 1
     except KeyboardInterrupt:
         return 130
