@@ -147,7 +147,9 @@ def test_a_wake_from_sleep_is_no_visit_though_mutter_takes_it_for_input(machine,
     set_up(machine)
     desktop = Desktop(box, kind)
     desktop.run("gsettings", "set", "org.gnome.desktop.screensaver", "lock-enabled", "false")
+    typist = desktop.start_typing()
     wait_for_recording(box, "owner")
+    box.run("kill", typist)
     only(box, "free")
 
     visited = recorded(box)["owner"]
