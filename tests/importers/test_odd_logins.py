@@ -1,9 +1,11 @@
 """`import` on synthetic records of wrong clocks, unrecorded desktops and other languages."""
 
 import os
+import random
 import shutil
 import struct
 import subprocess
+from datetime import timezone
 from pathlib import Path
 
 import pytest
@@ -11,7 +13,8 @@ import pytest
 from ownerfactor.cli import main
 from ownerfactor.errors import OwnerFactorError
 from ownerfactor.history.reader import read_history
-from ownerfactor.levels import HOUR
+from ownerfactor.importers import read_files
+from ownerfactor.levels import FREE, HOUR
 from tests.importers.test_logins import T, boot, halt, login, logout, needs_last, record
 
 LOGS = Path(__file__).parent / "logs"
@@ -112,6 +115,24 @@ def test_a_boot_logged_before_the_clock_was_set_gives_no_time(imported, as_saved
     found, said = imported(as_saved(*days))
     assert found == hours
     assert MISDATED in said
+
+
+@needs_last
+def test_whatever_boots_are_misdated_or_crash_no_hour_is_wrongly_free(as_saved):
+    found = 0
+    for seed in range(100):
+        rng, records, free = random.Random(seed), [], set()
+        for at in range(0, 6 * 24, 24):
+            misdated, crashes = rng.random() < 0.3, rng.random() < 0.3
+            records.append(day(at // 24, misdated and UNSET + rng.random() / 50, halts=not crashes))
+            free |= {at + 7, at + 8, at + 17, at + 18}
+        (reading,) = read_files([path := as_saved(*records)], timezone.utc)
+        path.unlink()
+        spans = [span for span in reading.presence if span.levels == FREE]
+        hours = {(t - T) // HOUR for span in spans for t in range(span.start, span.end, HOUR)}
+        assert hours <= free, seed
+        found += len(hours)
+    assert found > 100 * len(free) / 4
 
 
 @needs_last

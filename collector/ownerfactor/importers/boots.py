@@ -67,15 +67,17 @@ def _with_hidden_crashes(runs: list[Run], boots: list[Entry], misdated: list[Ent
     """A crash shows only by the next boot. If that one is misdated, two runs look like one."""
     believed = {boot.start for boot in boots} - {boot.start for boot in misdated}
     ends = Counter(_end(boot) for boot in misdated)
-    # One misdated boot with no end may be that of the last run. Any other crashed, who knows when.
-    is_anywhere = ends[math.inf] > (runs[-1].began_with != "boot" and bool(runs[-1].logins))
-    return [
-        run._replace(
-            hides_a_crash=ends[run.end] + (run.start in believed) > 1
-            or (is_anywhere and run.began_with != "boot")
-        )
-        for run in runs
-    ]
+    # `last` gives a boot that crashed either no end, or that of the next run which has one.
+    shared = {run.end for run in runs if ends[run.end] + (run.start in believed) > 1}
+    is_last_runs = runs[-1].began_with != "boot" and bool(runs[-1].logins)
+    one_crashed = ends[math.inf] > is_last_runs
+
+    def hides_a_crash(run: Run) -> bool:
+        if run.ended_with == "boot" and (shared or one_crashed):
+            return True
+        return run.end in shared or (one_crashed and run.began_with != "boot")
+
+    return [run._replace(hides_a_crash=hides_a_crash(run)) for run in runs]
 
 
 def clock_steps(entries: list[Entry]) -> list[tuple[int, int]]:
