@@ -20,6 +20,9 @@ LOG_IN = f"""
 import os, pty, time
 child, keyboard = pty.fork()
 if not child:
+    # A text console, since a login in a terminal window proves nothing about free time.
+    os.system(f"touch /dev/tty5; mount --bind {{os.ttyname(0)}} /dev/tty5")
+    os.dup2(os.open("/dev/tty5", os.O_RDWR), 0)
     os.execvp("login", ["login", "-f", "alice"])
 leaves = time.time() + {VISIT}
 while time.time() < leaves:
