@@ -1,9 +1,9 @@
 #!/bin/sh
-# live.sh LIVE_AD INTERVAL MEMORY ADDRESS_FILE UPDATE_TOOL [follow]
-# Hands the sampler's live values to the startd, and has it tell the collector when there is news.
-# With `follow` it does so after each sample. Drop-ins of the first release run it periodically.
+# live.sh LIVE_AD INTERVAL FILES ADDRESS_FILE UPDATE_TOOL
+# Hands the sampler's live values to the startd after each sample, and has it tell the collector
+# when there is news. It keeps FILES.fifo, which the sampler writes to, and FILES.refusal.
 
-live_ad=$1 interval=$2 memory=$3 address_file=$4 update_tool=$5 follow=$6
+live_ad=$1 interval=$2 files=$3 address_file=$4 update_tool=$5
 exec 2>/dev/null # A 23.9 startd would keep it all in memory, and never show it.
 
 # The sampler changes the file's comment whenever there is news.
@@ -18,23 +18,26 @@ read_ad() {
     done <"$live_ad"
 }
 
+# The sampler rewrites the file in place, so unless it has just done so, two readings must agree.
+read_ad_at_any_time() {
+    earlier=none
+    until read_ad; [ "$news$ad" = "$earlier" ]; do earlier=$news$ad; done
+}
+
 # On some versions `update:true` pushes nothing, but the tool does, given any attribute.
 push() {
     [ -z "$update_tool" ] || echo "OwnerFactorPush = undefined" |
-        _CONDOR_STARTD_ADDRESS_FILE=$address_file "$update_tool" >"$memory.refusal" 2>&1 || return
-    : >"$memory.refusal"
-    echo "$news" >"$memory"
+        _CONDOR_STARTD_ADDRESS_FILE=$address_file "$update_tool" >"$files.refusal" 2>&1 || return
+    : >"$files.refusal"
+    pushed=$news
 }
 
 publish() {
-    # The sampler rewrites the file in place, so read until two readings agree.
-    earlier=none
-    until read_ad; [ "$news$ad" = "$earlier" ]; do earlier=$news$ad; done
     # Silence would leave the old values in force.
     printf %s "${ad:-OwnerPresent = undefined
 OwnerLoad = undefined
+OwnerKeepFree = false
 }"
-    read -r pushed <"$memory"
     if [ "$news" = "$pushed" ]; then
         echo -
     else
@@ -43,8 +46,14 @@ OwnerLoad = undefined
     fi
 }
 
-if [ "$follow" ] && { [ -p "$memory.fifo" ] || mkfifo -m 600 "$memory.fifo"; }; then
-    exec 3<>"$memory.fifo"
-fi
+{ [ -p "$files.fifo" ] || mkfifo -m 600 "$files.fifo"; } && exec 3<>"$files.fifo"
+# A startd that has just started has told the collector nothing. The first push may come before
+# the other cron has printed, so the next sample is pushed too.
+read_ad_at_any_time
+pushed=none
 publish
-while [ "$follow" ] && { read -r _ <&3 || sleep "$interval"; }; do publish; done
+pushed=none
+while true; do
+    if read -r _ <&3; then read_ad; else sleep "$interval" && read_ad_at_any_time; fi
+    publish
+done

@@ -135,7 +135,7 @@ KEEP = Setting(
     metavar="LENGTH",
 )
 PRIVATE = Setting(
-    "OWNERFACTOR_PRIVATE", "false", switch, "Advertise only the coarse chances that matching needs."
+    "OWNERFACTOR_PRIVATE", "false", switch, "Advertise only the chances that matching needs."
 )
 ALL: tuple[Setting[Any], ...] = (STATE_DIR, INTERVAL, LOG_FILE, CRON_PERIOD, KEEP, PRIVATE)
 
@@ -146,3 +146,8 @@ USUAL_UPDATE_INTERVAL = 300
 def update_interval(knobs: Mapping[str, str]) -> int | None:
     text = knobs.get("UPDATE_INTERVAL", "")
     return int(text) if text.isdecimal() else None
+
+
+def forecast_lasts(cron_period: int, update_interval: int | None) -> int:
+    """For how many seconds an advertised chance holds, if nothing renews it."""
+    return 3 * cron_period + (update_interval or USUAL_UPDATE_INTERVAL)

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import shtab
 from argparse_manpage.manpage import Manpage
-from ownerfactor.cron import options as cron
+from ownerfactor.cron import main as cron
 
 from ownerfactor import cli
 from ownerfactor.install import service

@@ -3,6 +3,7 @@
 import json
 import os
 import re
+import shlex
 import subprocess
 import time
 from importlib import resources
@@ -46,16 +47,16 @@ def test_long_term_values_follow_their_definitions(tmp_path):
     ]
     fill_history(tmp_path, spans)
     expected = {
-        "OwnerFactor": 16.5 / 19,
+        "OwnerFactor": round(16.5 / 19, 2),
         "OwnerFactor1d": 1,
-        "OwnerFactor7d": 6 / 7,
-        "OwnerFactor30d": 16 / 18,
-        "OwnerFactor365d": 16 / 28,
+        "OwnerFactor7d": round(6 / 7, 2),
+        "OwnerFactor30d": round(16 / 18, 2),
+        "OwnerFactor365d": round(16 / 28, 2),
         "OwnerCoverage30d": 18 / 30,
         "OwnerStatePercent30d": 25,
-        "OwnerSuspendedPercent30d": 12.5,
-        "OwnerLoad7d": 3 / 7,
-        "OwnerLoad30d": 6 / 8,
+        "OwnerSuspendedPercent30d": round(12.5),
+        "OwnerLoad7d": round(3 / 7, 1),
+        "OwnerLoad30d": round(6 / 8, 1),
         "OwnerSampleTime": NOON,
         "OwnerUpdateInterval": 120,
         "OwnerFactorStatus": "ok",
@@ -103,7 +104,7 @@ def test_stale_history_keeps_its_score_and_has_no_forecast(tmp_path):
     fill_history(tmp_path, [Span(NOON - 12 * DAY, NOON - 2 * DAY, FREE)])
     ad = cron(tmp_path, f"--at={NOON}")
     assert (ad["OwnerFactorStatus"], ad["OwnerSampleTime"]) == ("stale", NOON - 2 * DAY)
-    assert ad["OwnerFactor"] == pytest.approx(10.5 / 11, abs=1e-6)
+    assert ad["OwnerFactor"] == round(10.5 / 11, 2)
     assert not {"OwnerFactor1d", *EXPIRING} & set(ad)
 
 
@@ -114,14 +115,12 @@ def test_history_far_ahead_of_the_clock_is_an_error_with_no_forecast(tmp_path):
     assert (ad["OwnerFactorStatus"], "OwnerFreeChance" in ad) == ("error", False)
 
 
-def test_forecasts_expire_and_give_way_to_the_live_value(tmp_path):
+def test_forecasts_expire(tmp_path):
     now = int(time.time())
     fill_history(tmp_path, [Span(now - 9 * DAY, now, Levels(free=1, load_seen=1, cores=4))])
     fresh, old = cron(tmp_path), cron(tmp_path, f"--at={now - 1201}")
     assert all(fresh.eval(name) > 0 for name in EXPIRING)
     assert [old.eval(name) for name in EXPIRING] == [UNDEFINED] * 6
-    fresh["OwnerPresent"] = True
-    assert [fresh.eval(name) for name in EXPIRING] == [0] * 5 + [4]
 
 
 def test_an_overnight_job_is_safe_only_if_it_ends_before_the_owner_comes(tmp_path):
@@ -130,10 +129,19 @@ def test_an_overnight_job_is_safe_only_if_it_ends_before_the_owner_comes(tmp_pat
     command = ["ownerfactor-cron", "--state-dir", tmp_path, f"--at={evening}"]
     text = subprocess.check_output(command, text=True, env=os.environ | {"TZ": "Europe/Berlin"})
     ad = classad2.parseOne(text.replace("time()", "0"))
-    jobs = (classad2.ClassAd({"ExpectedRuntime": hours * HOUR}) for hours in (12, 16))
-    until_seven, until_eleven = (classad2.ExprTree("OwnerFreeChance").eval(ad, j) for j in jobs)
-    assert until_seven > 0.95
-    assert until_eleven < 0.25
+    jobs = (classad2.ClassAd({"ExpectedRuntime": hours * HOUR}) for hours in (8, 24))
+    until_three, until_evening = (classad2.ExprTree("OwnerFreeChance").eval(ad, j) for j in jobs)
+    assert until_three > 0.95
+    assert until_evening < 0.25
+
+
+def test_one_query_tells_of_the_present_only(tmp_path):
+    fill_history(tmp_path, office_desktop(6, int(time.time())))
+    command = ["ownerfactor-cron", "--state-dir", tmp_path]
+    text = subprocess.check_output(command, text=True)
+    chances = re.findall(r"^OwnerFreeChance\d+h = ifThenElse\(time\(\) < \d+, (.*),", text, re.M)
+    assert len(chances) == 4 and all(re.fullmatch(r"[01]\.\d", chance) for chance in chances)
+    assert not re.search(r"\.\d{3}|{\d", text)
 
 
 def test_numbers_that_classads_would_misread_become_undefined():
@@ -143,8 +151,9 @@ def test_numbers_that_classads_would_misread_become_undefined():
 def test_the_cron_loads_nothing_that_it_does_not_need(tmp_path):
     fill_history(tmp_path, office_desktop(1, int(time.time())))
     drop_in = resources.files("ownerfactor.cron").joinpath("execute.conf").read_text()
-    line = re.search('ownerfactor_ARGS = "(.*)"', drop_in)[1]
-    arguments = re.sub(r"'.*'", str(tmp_path), re.sub(r"\$\w*\([\w:]+\)", "120", line)).split()
+    line = re.search('ownerfactor_ARGS = "(.*)"', drop_in.replace("\\\n", ""))[1]
+    line = line.replace("$(OWNERFACTOR_STATE_DIR)", str(tmp_path))
+    arguments = shlex.split(re.sub(r"\$\w*\([\w:]+\)", "120", line))
     traced = os.environ | {"PYTHONPROFILEIMPORTTIME": "1"}
     command = ["ownerfactor-cron", *arguments]
     done = subprocess.run(command, capture_output=True, text=True, env=traced)
@@ -160,8 +169,9 @@ def test_status_tells_the_same_as_the_cron_and_what_the_signals_see(machine):
     machine.session(2, owner=True)
     command = ["ownerfactor", "status", "--state-dir", machine.state_dir]
     status, ad = json.loads(subprocess.check_output([*command, "--json"])), cron(machine.state_dir)
-    for name in {name for name in ad if not re.match("Owner(FactorReason|Risk|Cron)", name)}:
-        assert status[name] == pytest.approx(ad.eval(name), abs=0.01), name
+    for name in {name for name in ad if not re.match("Owner(FactorReason|Cron)", name)}:
+        step = 1 if "Percent" in name else 0.01 if "Factor" in name else 0.1
+        assert status[name] == pytest.approx(ad.eval(name), abs=0.51 * step), name
     assert (status["OwnerPresent"], round(status["OwnerLoad"])) == (True, 2)
     assert status["signals"]["load"]["present"] is True
     assert status["track_record"]["brier"] < status["track_record"]["flat_brier"]

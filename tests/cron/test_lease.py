@@ -6,16 +6,15 @@ import classad2
 import pytest
 
 from ownerfactor.history.store import fill_history
-from ownerfactor.levels import HOUR, MINUTE, OWNER, Span
+from ownerfactor.levels import HOUR, MINUTE
 from tests.fake_machine import NOON
 from tests.synthetic import office_desktop
 
-NOW = NOON + 16 * HOUR  # some hours before the owner is due, so the chances fall fast
-CHANCES = [f"OwnerFreeChance{hours}" for hours in ("", "1h", "4h", "8h", "24h")]
+NOW = NOON + 16 * HOUR
 
 
-def printed(state_dir, at, period="auto"):
-    options = [f"--at={at}", "--update-interval=300", f"--period={period}"]
+def printed(state_dir, at, period="auto", *more):
+    options = [f"--at={at}", "--update-interval=300", f"--period={period}", *more]
     command = ["ownerfactor-cron", f"--state-dir={state_dir}", *options]
     return subprocess.check_output(command, text=True)
 
@@ -33,21 +32,12 @@ def state_dir(tmp_path):
     return tmp_path
 
 
-def test_an_hour_old_ad_gives_the_chances_of_a_new_one(state_dir):
-    old = later(printed(state_dir, NOW), HOUR)
-    new = later(printed(state_dir, NOW + HOUR, period=300), HOUR)
-    assert later(printed(state_dir, NOW), 0).eval(CHANCES[2]) > new.eval(CHANCES[2]) + 0.2
-    for name in CHANCES:
-        assert old.eval(name) == pytest.approx(new.eval(name), abs=0.002), name
-
-
-def test_forecasts_end_20_minutes_after_the_last_sample_or_a_missed_run(state_dir):
+def test_spare_cores_end_20_minutes_after_the_last_sample_or_a_missed_run(state_dir):
     text = printed(state_dir, NOW)
     for seconds, sampled in ((50 * MINUTE, 30 * MINUTE), (80 * MINUTE, 79 * MINUTE)):
         before, after = (later(text, seconds + s, OwnerSampleTime=NOW + sampled) for s in (-1, 0))
-        for name in CHANCES:
-            assert before.eval(name) > 0
-            assert after.eval(name) is classad2.Value.Undefined
+        assert before.eval("OwnerSpareCpus") > 0
+        assert after.eval("OwnerSpareCpus") is classad2.Value.Undefined
 
 
 @pytest.mark.parametrize(
@@ -69,10 +59,13 @@ def test_the_next_run_is_due_after_an_hour_or_news_or_silence(state_dir, seconds
     assert later(printed(state_dir, NOW), seconds, **live).eval("OwnerCronDue") is due
 
 
-def test_an_ad_of_a_visit_is_due_when_it_ends(tmp_path):
-    fill_history(tmp_path, [Span(NOW - HOUR, NOW, OWNER)])
-    (tmp_path / "live.ad").write_text("OwnerNews = 7\n")
-    ads = (later(printed(tmp_path, NOW), 60, OwnerPresent=here) for here in (True, False))
+def test_a_private_ad_and_one_with_no_history_are_leased_too(state_dir):
+    assert (
+        later(printed(state_dir, NOW, "auto", "--private=true"), 300).eval("OwnerCronDue") is False
+    )
+    (empty := state_dir / "empty").mkdir()
+    (empty / "live.ad").write_text("OwnerNews = 7\n")
+    ads = (later(printed(empty, NOW), 300, OwnerNews=news) for news in (7, 8))
     assert [ad.eval("OwnerCronDue") for ad in ads] == [False, True]
 
 

@@ -13,6 +13,8 @@ STATE_DIR = "/var/lib/ownerfactor"
 EVERY_DAY = "mon,tue,wed,thu,fri,sat,sun"
 # Long enough for three negotiation cycles, in which a job that could start would.
 CYCLES = 7
+# A job that the startd refuses a reused claim counts as running for a moment.
+HAS_STARTED = "JobStatus == 2 && time() - EnteredCurrentStatus > 3"
 # A start that moved would lose as much unknown time as the sampler adds.
 _TOTALS_FROM = int(time.time()) - 40 * DAY
 _TOTALS = """

@@ -2,9 +2,9 @@
 
 import pytest
 
-from tests.daemons.steps import give_history, owner_between
+from tests.daemons.steps import CYCLES, HAS_STARTED, give_history, owner_between
 from tests.daemons.test_ranking import wait_for_ads
-from tests.sandbox import wait_for
+from tests.sandbox import Owner, stays, wait_for
 
 SHORT, LONG = "+ExpectedRuntime = 1800", "+ExpectedRuntime = 8 * 3600"
 
@@ -35,8 +35,8 @@ def submit(pool, *paragraphs):
 
 def hosts_of_long_jobs(pool, count):
     def hosts():
-        jobs = pool.jobs("RemoteHost", "ExpectedRuntime > 3600").values()
-        found = [j["RemoteHost"] for j in jobs if j["ExpectedRuntime > 3600"] and j["RemoteHost"]]
+        started = f"ExpectedRuntime > 3600 && {HAS_STARTED}"
+        found = [j["RemoteHost"] for j in pool.jobs("RemoteHost", started).values() if j[started]]
         return len(found) == count and found
 
     return {host.split("@")[1] for host in wait_for(hosts, "the long jobs to start", 150)}
@@ -47,6 +47,47 @@ def test_long_jobs_stay_out_of_a_short_jobs_leftovers(pool):
     submit(pool, description(SHORT, 600), "queue\n", description(LONG, 600), "queue 3\n")
     assert hosts_of_long_jobs(pool, 3) == {"calm"}
     assert pool.startd_of("1.0") == "soon"
+
+
+@pytest.mark.parametrize(("length", "cycles"), [("", 1), (LONG, 2)])
+def test_like_jobs_fill_a_machine_and_reuse_its_claims_however_poor_their_chance(
+    pool, length, cycles
+):
+    """Stock negotiates once a minute, so each job that had to be matched would wait that long."""
+    pool.configure("NEGOTIATOR_INTERVAL = 600")
+    Owner(pool, cores=4)
+    give_history(pool.box, owner_between(2, 10))
+    pool.box.run("ownerfactor", "setup", "execute")
+    pool.start()
+    wait_for(lambda: pool.value("OwnerFreeChance < 0.3"), "a poor chance for 4 hours")
+    first = pool.submit(length, count=20, script="sleep 3")[0]
+    if cycles == 2:
+        wait_for(lambda: first not in pool.jobs(), "the first job to end")
+        pool.box.run("condor_reschedule")
+    wait_for(lambda: not pool.jobs(), "the jobs to end", 150)
+    assert pool.box.read("/var/log/condor/StartLog").count("Request accepted") == 4
+
+
+def test_a_reused_claim_takes_no_job_that_the_site_refuses_for_its_length(pool):
+    pool.configure("NUM_CPUS = 1\nSTART = (ExpectedRuntime ?: 0) != 1700")
+    pool.box.run("ownerfactor", "setup", "execute")
+    pool.start()
+    pool.box.write("/home/alice/job", "#!/bin/sh\nsleep $1\n", mode="755", user="alice")
+    refused = description("+ExpectedRuntime = 1700", 1)
+    submit(pool, description(SHORT, 1), "queue\n", refused, "queue\n")
+    wait_for(lambda: list(pool.jobs()) == ["1.1"], "the first job to end")
+    stays(lambda: pool.jobs("NumJobStarts")["1.1"]["NumJobStarts"] == 0, "it waits", CYCLES)
+
+
+def test_our_claim_limit_does_not_requeue_a_job_at_its_checkpoints(pool, each_htcondor):
+    pool.configure("use POLICY:DESKTOP\nBackgroundLoad = 99\nHighLoad = 100")
+    pool.box.run("ownerfactor", "setup", "execute")
+    pool.configure("CLAIM_WORKLIFE = 2", name="zzz-hurry.conf")  # for our 1200
+    pool.start()
+    script = "sleep 3; echo x >>saved; test $(wc -l <saved) = 3 || exit 85"
+    pool.submit("checkpoint_exit_code = 85", "should_transfer_files = yes", script=script)
+    wait_for(lambda: not pool.jobs(), "the job to end")
+    assert pool.box.run("condor_history", "-af", "NumShadowStarts", "ExitCode") == "1 0\n"
 
 
 def test_a_dags_later_node_is_ranked(pool):

@@ -31,6 +31,12 @@ while time.time() < leaves:
 os.write(keyboard, b"exit\\n")
 os.waitpid(child, 0)
 """
+# The sandbox has no console, and a login on a pty does not show that local logins are recorded.
+AT_THE_CONSOLE = """
+import sqlite3
+with sqlite3.connect("/var/log/wtmp.db") as logins:
+    logins.execute("UPDATE wtmp SET TTY = 'tty1' WHERE TTY LIKE '%pts/%'")
+"""
 
 
 @pytest.fixture
@@ -70,6 +76,7 @@ def test_imports_agree_with_the_sampler(pool):
     box.run("systemctl", "stop", "ownerfactor")
     # Each log ends, and only then does it tell that the time since its last change was free.
     box.run("systemctl", "stop", "condor")
+    box.run("python3", "-c", AT_THE_CONSOLE)
     box.run("cp", "/var/log/wtmp.db", "/tmp/open.db")
     box.run("wtmpdb", "shutdown")
 

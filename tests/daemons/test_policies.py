@@ -184,7 +184,6 @@ def data_slots(pool):
 @pytest.fixture
 def current_pool():
     with Sandbox(htcondor="current") as box:
-        give_history(box, lambda *_: FREE)
         yield Pool(box)
         print(Pool(box).logs())
 

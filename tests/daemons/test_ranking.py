@@ -1,5 +1,7 @@
 """Where a real negotiator sends real jobs."""
 
+import json
+
 from ownerfactor.levels import FREE, OWNER
 from tests.daemons.steps import (
     give_history,
@@ -10,6 +12,11 @@ from tests.daemons.steps import (
     wait_for_value,
 )
 from tests.sandbox import Owner, wait_for
+
+
+def finding(box, name):
+    checks = json.loads(box.attempt("ownerfactor", "doctor", "--json").stdout)["checks"]
+    return next(check for check in checks if check["name"] == name)
 
 
 def wait_until_empty(pool):
@@ -88,7 +95,7 @@ def test_each_job_gets_the_machine_for_its_length_until_the_forecasts_expire(poo
     assert place(pool, "+ExpectedRuntime = 3600") == "lab"
 
 
-def test_the_gate_refuses_a_job_that_would_not_finish_and_evicts_none(pool):
+def test_the_strict_gate_refuses_a_job_that_would_not_finish_and_evicts_none(pool):
     owner = Owner(pool, cores=4)
     pool.configure("use POLICY:DESKTOP\nOWNERFACTOR_LOAD_THRESHOLD = 0.1\nBackgroundLoad = 9")
     pool.configure("HighLoad = 10")
@@ -99,6 +106,9 @@ def test_the_gate_refuses_a_job_that_would_not_finish_and_evicts_none(pool):
     (short,) = pool.submit("+ExpectedRuntime = 1800")
     pool.wait_until(short, "running")
     stays_waiting(pool, long)
+    waiting = finding(pool.box, "waiting-jobs")
+    assert waiting["verdict"] == "warn" and "refuse 1 job " in waiting["detail"]
+    assert waiting["detail"].endswith(f"job {long}")
 
     owner.use_cores(1)
     wait_for_value(pool, "OwnerFreeChance1h == 0")
@@ -107,15 +117,58 @@ def test_the_gate_refuses_a_job_that_would_not_finish_and_evicts_none(pool):
     stays_running(pool, short, seconds=1)
 
 
-def test_a_dedicated_server_with_no_sampler_ranks_best(pool):
-    server = {
-        **{"NUM_CPUS": 8, "STARTD_CRON_JOBLIST": "", "OwnerFactor": 1.0, "OwnerFreeChance": 1.0},
-        "STARTD_ATTRS": "OwnerFactor OwnerFreeChance",
-    }
-    pool.add_startds(desktop={"NUM_CPUS": 2}, server=server)
-    give_history(pool.box, owner_between(10, 11), "/var/lib/ownerfactor-desktop")
-    pool.box.run("ownerfactor", "setup", "execute")
+def test_short_jobs_leave_a_server_to_the_long_one(network):
+    manager, submit = network.manager, network.submit
+    desktop, server = network.add_desktop("a"), network.add_desktop("b")
+    Owner(desktop, cores=4)
+    give_history(desktop.box, owner_between(3, 11))
+    server.configure("NUM_CPUS = 2")
+    for host, role in ((desktop, "execute"), (server, "server"), (manager, "manager")):
+        host.box.run("ownerfactor", "setup", role)
+    network.start()
+    wait_for_ads(manager, "OwnerFreeChance1h > 0.8 || OwnerFactor == 1", 2)
+    short = submit.submit("+ExpectedRuntime = 900", count=2)
+    assert {submit.startd_of(job) for job in short} == {"a.pool.test"}
+    assert submit.startd_of(*submit.submit("+ExpectedRuntime = 12 * 3600")) == "b.pool.test"
+    assert "FAIL" not in server.box.attempt("ownerfactor", "doctor").stdout
+
+
+def test_where_chances_differ_little_jobs_are_packed_as_on_stock(pool):
+    def desk(cores, chance, **more):
+        chances = {"OwnerFreeChance": chance, "OwnerFreeChance8h": chance}
+        return {"NUM_CPUS": cores, "STARTD_ATTRS": " ".join(chances), **chances, **more}
+
+    pool.configure("MACHINE_RESOURCE_GPUs = $(STAND_IN_GPUS:0)")
+    pool.add_startds(
+        large=desk(8, 0.996), small=desk(2, 0.97), gpu=desk(1, 1.0, STAND_IN_GPUS="CUDA0")
+    )
     pool.box.run("ownerfactor", "setup", "manager")
     pool.start()
-    wait_for_ads(pool, "OwnerFreeChance > 0.8", 2)
-    assert place(pool) == "server"
+    jobs = [pool.submit(line)[0] for line in ("", "request_cpus = 8", "request_gpus = 1")]
+    assert [pool.startd_of(job) for job in jobs] == ["small", "large", "gpu"]
+
+
+def test_a_restarted_startd_has_its_chances_in_the_pool_at_once(pool):
+    Owner(pool, cores=2)
+    pool.configure("UPDATE_INTERVAL = 300")
+    give_history(pool.box, owner_between(2, 10))
+    set_up(pool)
+    pool.start()
+    wait_for_value(pool, "OwnerFreeChance < 0.3")
+    born = pool.value("DaemonStartTime")
+    pool.box.run("condor_restart", "-daemon", "startd")
+    whole = f"DaemonStartTime > {born} && OwnerFreeChance < 0.3 && OwnerFactor > 0.6"
+    wait_for(lambda: pool.value(whole), "the new startd's whole ad", 60)
+
+
+def test_jobs_start_again_when_keep_free_is_turned_off(pool):
+    Owner(pool, cores=2)
+    set_up(pool, "--owner=alice")
+    pool.start()
+    wait_for_value(pool, "OwnerKeepFree", False)
+    pool.box.run("ownerfactor", "mine", "keep-free", "2h", user="alice")
+    wait_for_value(pool, "OwnerKeepFree")
+    (job,) = pool.submit()
+    stays_waiting(pool, job)
+    pool.box.run("ownerfactor", "mine", "keep-free", "off", user="alice")
+    pool.wait_until(job, "running")

@@ -4,7 +4,7 @@ import argparse
 import re
 from pathlib import Path
 
-from ownerfactor.cron import options as cron
+from ownerfactor.cron import main as cron
 
 from ownerfactor import cli
 from ownerfactor.attributes.catalog import ATTRIBUTES

@@ -49,7 +49,7 @@ def test_knobs_and_attributes_exist(page):
     text = page.read_text()
     assert set(re.findall(r"OWNERFACTOR_[A-Z_]+", text)) <= KNOBS
     others = {"OwnerDaytime", "OwnerLength", "OwnerLentCpus", "OwnerFactorLog"}
-    others |= {"OwnerChance", "OwnerMinChance", "OwnerGate", "OwnerFactorUnrounded"}
+    others |= {"OwnerMatchChance", "OwnerMinChance", "OwnerGate", "OwnerFactorUnrounded"}
     others |= {"OwnerChanceOrScore", "OwnerSparing"}
     assert set(re.findall(r"\bOwner[A-Z]\w+", text)) <= {*ATTRIBUTES, *others}
 

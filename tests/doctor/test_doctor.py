@@ -183,7 +183,6 @@ KEYBOARD = {"START": "KeyboardIdle > 900"}
         ("23.9.6", KEYBOARD, "fail", "upgrade to 23.10.19"),
         ("23.9.6", KEYBOARD | {"NUM_SLOTS_TYPE_1": "4"}, "ok", ""),
         ("23.9.6", {"START": f"(KeyboardIdle > 900 || {NEW_SLOT}) && Mine"}, "ok", ""),
-        ("23.9.6", {"START": f"(KeyboardIdle > 900 && Mine) || ({NEW_SLOT})"}, "fail", "run sudo"),
         ("23.10.19", KEYBOARD, "ok", ""),
         ("24.0.1", KEYBOARD, "fail", "upgrade to 24.0.2"),
         ("24.0.17", YIELDING, "ok", ""),

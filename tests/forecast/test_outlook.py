@@ -70,7 +70,7 @@ def test_the_chance_never_rises_with_length_whatever_the_history(tmp_path):
         time = end
     fill_history(tmp_path, spans)
     outlooks = [outlook_at(tmp_path, rng.randrange(at(START), time)) for _ in range(40)]
-    free = [found for found in outlooks if found and found.risks]
+    free = [found for found in outlooks if found and not found.taken]
     assert len(free) > 10
     for found in free:
         curve = [found.chance(seconds) for seconds in range(0, DAY + 1, 400)]

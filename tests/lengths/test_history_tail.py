@@ -1,5 +1,6 @@
+from ownerfactor.condor.job_history import entries
 from ownerfactor.lengths.history_tail import HistoryTail
-from ownerfactor.lengths.job_ads import finished_jobs
+from ownerfactor.lengths.job_ads import FINISHED, finished_job
 
 
 def entry(seconds):
@@ -12,7 +13,7 @@ def test_each_job_is_read_once_through_half_written_entries_and_rotations(tmp_pa
     def news(text):
         with history.open("a") as file:
             file.write(text)
-        return [job.seconds for job in finished_jobs(tail.read(history))]
+        return [finished_job(ad).seconds for ad in entries(tail.read(history), FINISHED)]
 
     assert list(tail.read(history)) == []
     assert news(entry(1) + entry(2)[:-5]) == [1]

@@ -1,15 +1,14 @@
 """What `--private` lets out, as HTCondor's evaluator reads it. The history is synthetic."""
 
-import random
+import subprocess
 import time
 
 import classad2
 import pytest
 
 from ownerfactor.attributes.assess import assess
-from ownerfactor.attributes.private import CoarseChances
 from ownerfactor.condor.classad import plain, render
-from ownerfactor.forecast.horizons import CHANCE_HOURS
+from ownerfactor.forecast.coarse import CHANCE_HOURS
 from ownerfactor.history.store import fill_history
 from ownerfactor.levels import HOUR
 from tests.fake_machine import NOON
@@ -18,6 +17,7 @@ from tests.synthetic import office_desktop
 CHANCES = {"OwnerFreeChance", *(f"OwnerFreeChance{hours}h" for hours in CHANCE_HOURS)}
 ABOUT_US = {"OwnerFactorPrivate", "OwnerFactorStatus", "OwnerFactorReason", "OwnerFactorVersion"}
 ABOUT_US |= {"OwnerSampleTime", "OwnerSampleInterval", "OwnerJobHours", "OwnerVisible"}
+ABOUT_US |= {"OwnerNews", "OwnerKeepFree"}
 
 
 def advertised(machine, monkeypatch, **knobs):
@@ -47,14 +47,13 @@ def test_a_policy_still_gets_the_value_that_it_reads(machine, monkeypatch):
     assert live - ABOUT_US == {"OwnerLoad"}
 
 
-def test_python_and_htcondor_agree_and_a_longer_job_never_fares_better():
-    rng = random.Random(1)
-    for _ in range(50):
-        tenths = sorted((rng.randrange(11) / 10 for _ in CHANCE_HOURS), reverse=True)
-        coarse = CoarseChances(dict(zip(CHANCE_HOURS, tenths, strict=True)))
-        formula, last = classad2.ExprTree(coarse.expression()), 1.0
-        for hours in sorted(rng.uniform(0, 60) for _ in range(20)):
-            chance = formula.eval(classad2.ClassAd({"OwnerJobHours": hours}))
-            assert chance == pytest.approx(coarse.chance(hours * HOUR), abs=1e-6)
-            assert 0 <= chance <= last
-            last = chance
+@pytest.mark.parametrize("damage", ["", "{", "[1]", None])
+def test_with_its_file_damaged_or_gone_the_cron_stays_private(machine, monkeypatch, damage):
+    advertised(machine, monkeypatch)
+    path = machine.state_dir / "disclosure.json"
+    path.unlink() if damage is None else path.write_text(damage)
+    as_in_the_drop_in = ["--private=true"] if damage is None else []
+    command = ["ownerfactor-cron", f"--state-dir={machine.state_dir}", f"--at={NOON}"]
+    ad = classad2.parseOne(subprocess.check_output([*command, *as_in_the_drop_in], text=True))
+    assert set(ad) - ABOUT_US - CHANCES == {"OwnerFactor", "OwnerCronTime"}
+    assert ad["OwnerFactor"] == 0.5

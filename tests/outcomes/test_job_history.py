@@ -87,7 +87,7 @@ def test_a_damaged_or_unfinished_ad_is_an_empty_entry():
 
 def test_values_are_numbers_or_text_only_when_they_are_plainly_so():
     text = 'Cmd = "/bin/a"\nexpectedRUNTIME = "60"\nRequestDisk = DiskUsage\nRank = nan\n'
-    (entry,) = entries([text], ["Cmd", "RequestDisk", "Rank"], any_case=["ExpectedRuntime"])
+    (entry,) = entries([text], ["Cmd", "RequestDisk", "Rank", "ExpectedRuntime"])
     assert (entry.text("Cmd"), entry.number("ExpectedRuntime")) == ("/bin/a", 60)
     assert [entry.number(name) for name in ("RequestDisk", "Rank", "Absent")] == [None] * 3
     assert entry.text("RequestDisk") == ""

@@ -14,7 +14,7 @@ from statistics import fmean
 
 import pytest
 
-from ownerfactor.attributes.assess import assess
+from ownerfactor.attributes.assess import findings
 from ownerfactor.cli import main
 from ownerfactor.condor.classad import plain
 from ownerfactor.history.store import fill_history
@@ -82,8 +82,8 @@ def test_its_forecasts_are_those_of_import_and_the_cron(tmp_path, rows, replayed
         command = [BIN / "ownerfactor-cron", "--state-dir", state, "--at", str(time)]
         ad = subprocess.check_output(command, text=True, env=os.environ | {"TZ": "Europe/Berlin"})
         for hours in (1, 4, 8, 24):
-            (said,) = re.findall(rf"^OwnerFreeChance{hours}h = .* 0\.0, ([\d.e-]+)\)", ad, re.M)
-            assert float(said) == forecasts["pc0", time, hours]
+            (said,) = re.findall(rf"^OwnerFreeChance{hours}h = .*, ([\d.]+), undefined", ad, re.M)
+            assert float(said) == round(forecasts["pc0", time, hours], 1)
 
 
 def test_deleting_the_future_changes_no_forecast(tmp_path, rows, replayed):
@@ -102,7 +102,7 @@ def test_deleting_the_future_does_not_change_the_ad(tmp_path, rows):
     for name, known in (("whole", whole), ("past", past)):
         trace = save(tmp_path / f"{name}.csv", known)
         main(["import", str(trace), "--state-dir", str(tmp_path / name)])
-        ads.append(plain(assess(tmp_path / name, now)))
+        ads.append(plain(findings(tmp_path / name, now)))
     assert ads[0]["OwnerFreeChance4h"] > 0
     assert ads[0] == ads[1]
 

@@ -136,7 +136,7 @@ def test_jobs_keep_their_order_from_a_fifth_of_the_way_in_until_the_load_is_met(
 
 
 @pytest.mark.parametrize(("log", "options"), [(swf, []), (history, ["--private"])])
-def test_recommended_halves_the_loss_and_finishes_as_much(tmp_path, capsys, log, options):
+def test_recommended_is_faster_than_stock_and_finishes_as_much(tmp_path, capsys, log, options):
     rows = [
         (f"pc{machine}", day + first * HOUR, day + last * HOUR, state)
         for machine in range(4)
@@ -153,6 +153,7 @@ def test_recommended_halves_the_loss_and_finishes_as_much(tmp_path, capsys, log,
     assert (result["job_log"]["users"], result["private"]) == (2, bool(options))
     runs = {(run["load"], run["policy"]): run for run in result["queue"] if not run["gate"]}
     for load in ("light", "medium", "full"):
-        ours, chance = runs[load, "recommended"], runs[load, "random"]
-        assert ours["lost_hours"] < chance["lost_hours"] / 2
-        assert ours["finished_hours"] > 0.9 * chance["finished_hours"]
+        ours, stock = runs[load, "recommended"], runs[load, "stock"]
+        assert ours["turnaround_hours"] < stock["turnaround_hours"]
+        assert ours["lost_hours"] <= stock["lost_hours"]
+        assert ours["finished_hours"] > 0.99 * stock["finished_hours"]

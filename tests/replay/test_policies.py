@@ -7,6 +7,7 @@ from ownerfactor.levels import DAY, FREE, HOUR, OFF, OWNER, Span
 from ownerfactor.replay.offers import machine_offers
 from ownerfactor.replay.placement import share_evicted
 from ownerfactor.replay.run import decision_times
+from ownerfactor.replay.trace import Trace
 
 START = 20_000 * DAY
 
@@ -32,7 +33,7 @@ def test_an_offer_holds_the_simple_ranks_and_what_came_next():
     days = [(0, 5, OWNER), (5, 7, OFF), (7, 21, FREE), (21, 22, OFF), (23, 24, FREE)]
     spans = [Span(START + a * DAY, START + b * DAY, levels) for a, b, levels in days]
     now = START + 20 * DAY
-    offers = machine_offers(0, "a", spans, range(now, now + 1, HOUR), timezone.utc)
+    offers = machine_offers(0, "a", Trace(spans), range(now, now + 1, HOUR), timezone.utc)
     assert list(offers.time) == [now]
     assert offers.ranks("longest_idle", 4)[0] == 13 * DAY
     assert offers.ranks("owner_factor", 4)[0] == pytest.approx(13.5 / 19)

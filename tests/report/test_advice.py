@@ -1,37 +1,52 @@
-"""What the replay's page advises, from made-up runs of the queue."""
+"""What opens a replay, from made-up runs of the queue."""
 
 import pytest
 
 from ownerfactor.replay.results import Replay, Run
+from ownerfactor.replay.workload import LOADS
 from ownerfactor.report.advice import advice
 
-ALL = ["execute", "manager", "submit"]
+STOCK = Run("", "", None, 900, 800, 500, 1000, 200, 10.0, 50.0, 3.0)
 
 
-def advised(recommended, ranking, evictions=500):
-    """Each is the hours lost and finished. Random placement loses 200, and finishes 1,000."""
-    hours = {"random": (200, 1000), "recommended": recommended, "forecast": ranking}
+def advised(light=None, medium=None, kept=9.0, evictions=500):
+    """Ours takes 9 hours to stock's 10, but for the changes given for a load."""
+    changes = {"light": light, "medium": medium}
+    runs = {"stock": {}, "stock_12h": {}, "keep_suspended": {"turnaround_hours": kept}}
     queue = [
-        Run("medium", policy, None, 900, 800, evictions, finished, lost, 5.0, 9.0)
-        for policy, (lost, finished) in hours.items()
+        STOCK._replace(load=load, policy=policy, evictions=evictions)._replace(**fields)
+        for load in LOADS
+        for policy, fields in (
+            runs | {"recommended": {"turnaround_hours": 9.0} | (changes.get(load) or {})}
+        ).items()
     ]
-    found = advice(Replay(9, "UTC", 0, 1, 1800, [], 2000, None, queue))
-    return found.headline, list(found.setups)
+    return advice(Replay(9, "UTC", 0, 1, 1800, [], 2000, None, queue))
+
+
+def test_it_leads_with_turnaround_against_stock():
+    assert (
+        advised().headline
+        == "Turnaround would be 10% shorter than on stock HTCondor at medium load"
+    )
+    assert "20% longer than on stock" in advised(medium={"turnaround_hours": 12.0}).headline
 
 
 @pytest.mark.parametrize(
-    ("recommended", "ranking", "headline", "setups"),
+    ("light", "said"),
     [
-        ((50, 990), (150, 1000), "Turn on ranking and the gate, to save 75% of", ALL),
-        ((50, 800), (150, 1000), "Turn on ranking alone, to save 25% of", ALL[:2]),
-        ((50, 800), (195, 1000), "The gate would save 75% of the lost work, but less", ALL),
-        ((190, 1000), (210, 1000), "It would save little here", []),
+        ({"turnaround_hours": 10.5}, "it would be 5% longer at light load"),
+        ({"finished_hours": 890}, "11% less work would finish at light load"),
+        ({"longest_wait_hours": 99.0}, "would rise from 50.0 to 99.0 hours at light load"),
     ],
 )
-def test_it_advises_what_saves_work_and_finishes_as_much(recommended, ranking, headline, setups):
-    found = advised(recommended, ranking)
-    assert (found[0][: len(headline)], found[1]) == (headline, setups)
+def test_the_lead_names_whatever_is_worse_at_any_load(light, said):
+    assert ", but " in (headline := advised(light=light).headline) and headline.endswith(said)
+
+
+@pytest.mark.parametrize(("kept", "option"), [(6.0, " --keep-suspended 12h"), (8.5, "")])
+def test_keeping_jobs_suspended_is_advised_only_where_it_pays(kept, option):
+    assert advised(kept=kept).setups[0][0] == f"sudo ownerfactor setup execute{option}"
 
 
 def test_a_handful_of_evictions_proves_nothing():
-    assert advised((0, 1000), (0, 1000), evictions=3) == ("Too little to tell", [])
+    assert advised(evictions=3)[::3] == ("Too little to tell", ())

@@ -4,7 +4,7 @@ import time
 import pytest
 
 from ownerfactor import words
-from ownerfactor.attributes.assess import assess
+from ownerfactor.attributes.assess import assess, findings
 from ownerfactor.history.reader import read_history
 from ownerfactor.history.store import fill_history
 from ownerfactor.levels import DAY, FREE, HOUR, OFF, OWNER, Span
@@ -102,7 +102,7 @@ def test_legends_give_the_ads_own_numbers(tmp_path):
             for note in graph(history, Window(now - days * DAY, now)).notes
         ]
     legend = {words[0]: float(words[2]) for words in map(str.split, notes) if words[1] == "="}
-    ad = assess(tmp_path, at=now)
+    ad = findings(tmp_path, at=now)
     assert len(legend) == 9
     assert legend == {name: ad[name] for name in legend}
 

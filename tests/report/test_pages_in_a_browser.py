@@ -239,17 +239,20 @@ def replayed():
     return replay(machines, ZoneInfo("UTC"))[0]
 
 
-def test_the_replay_page_opens_with_what_to_turn_on_and_what_it_saves(visit, replayed):
+def test_the_replay_page_opens_with_turnaround_against_stock_and_what_to_run(visit, replayed):
     page = visit(replay_page(replayed))
-    ours, base = (replayed.run("medium", policy).lost_hours for policy in ("recommended", "random"))
-    assert page.inner_text("h1") == (
-        f"Turn on ranking and the gate, to save {1 - ours / base:.0%} of the lost work"
+    ours, stock = (
+        replayed.run("medium", name).turnaround_hours for name in ("recommended", "stock")
     )
-    assert page.inner_text(".tiles b") == f"{base - ours:,.0f}"
+    headline = f"Turnaround would be {1 - ours / stock:.0%} shorter than on stock HTCondor"
+    assert page.inner_text("h1").startswith(headline)
+    assert page.inner_text(".tiles b") == f"{ours:.1f}"
     assert f"{replayed.queue_decisions:,} decisions, with made-up jobs" in page.inner_text(".lead")
     commands = page.locator("#commands code").all()
-    assert [command.inner_text() for command in commands] == [
-        f"sudo ownerfactor setup {role}" for role in ("execute", "manager", "submit")
+    assert [command.inner_text().split()[3] for command in commands] == [
+        "execute",
+        "manager",
+        "submit",
     ]
     assert commands[-1].bounding_box()["y"] < 800
     assert "Medium load: the jobs would fill 50% of" in page.inner_text("#loads")

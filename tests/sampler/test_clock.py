@@ -1,6 +1,6 @@
 import pytest
 
-from ownerfactor.attributes.assess import assess
+from ownerfactor.attributes.assess import findings
 from ownerfactor.history import recorder
 from ownerfactor.history.reader import read_history
 from ownerfactor.history.store import fill_history
@@ -38,7 +38,7 @@ def test_a_step_back_keeps_every_sample_and_catches_up(machine):
     machine.wall -= 700
     machine.record(sampler, 2, owner=True)
     assert machine.seconds() == (1200, 60, 0)
-    assert assess(machine.state_dir, history_end(machine))["OwnerFactorStatus"] == "learning"
+    assert findings(machine.state_dir, history_end(machine))["OwnerFactorStatus"] == "learning"
     machine.record(sampler, 28, owner=True)
     assert history_end(machine) == machine.wall
     assert machine.seconds() == (1200, 30 * 60 - 700, 0)
@@ -109,7 +109,7 @@ def test_a_hundred_days_off_are_off_and_recording_carries_on(machine):
     machine.reboot(off_for=100 * DAY)
     machine.session(5)
     assert machine.seconds() == (600, 0, 100 * DAY)
-    ad = assess(machine.state_dir, int(machine.wall))
+    ad = findings(machine.state_dir, int(machine.wall))
     assert ad["OwnerCoverage30d"] == pytest.approx(300 / (30 * DAY), abs=1e-6)
 
 

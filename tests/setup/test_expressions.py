@@ -8,7 +8,6 @@ import htcondor2  # noqa: F401 (adds HTCondor's own functions, such as split, to
 import pytest
 
 from ownerfactor.attributes.assess import assess
-from ownerfactor.attributes.withheld import stopped_values
 from ownerfactor.condor.classad import plain
 from ownerfactor.history.store import fill_history
 from ownerfactor.levels import DAY, FREE, HOUR, OWNER, Span
@@ -16,7 +15,7 @@ from ownerfactor.levels import DAY, FREE, HOUR, OWNER, Span
 POLICY = ("START", "IS_OWNER", "WANT_SUSPEND", "SUSPEND", "CONTINUE", "PREEMPT")
 EVERYTHING = (
     *("--min-chance=0.5", "--yield-load=16", "--start-load=2", "--busy-file=/busy"),
-    *("--day-cpus=4", "--learned-cpus", "--evict-surplus"),
+    *("--day-cpus=4", "--learned-cpus", "--evict-surplus", "--keep-suspended=12h"),
 )
 IDLE_MACHINE = {
     **{"State": "Unclaimed", "Activity": "Idle", "KeyboardIdle": 9999, "LoadAvg": 0.0},
@@ -30,14 +29,15 @@ JOB = {"JobUniverse": 5, "RequestCpus": 1}
 def evaluate(knobs, name, job=None, **values):
     slot = classad2.ClassAd(IDLE_MACHINE | values)
     for knob in (*POLICY, name, *knobs.get("STARTD_ATTRS", "").replace(",", " ").split()):
-        slot[knob] = classad2.ExprTree(str(knobs[knob.upper()]))
+        if knob not in values:  # What a cron prints wins over the configuration.
+            slot[knob] = classad2.ExprTree(str(knobs[knob.upper()]))
     return classad2.ExprTree(name).eval(slot, classad2.ClassAd(job or {}))
 
 
 def test_with_no_option_the_sites_policy_is_untouched(configured):
     knobs = configured("execute", site="START = Mine\nPREEMPT = Theirs")
-    assert knobs["PREEMPT"] == "Theirs"
     for mine in (True, False):
+        assert evaluate(knobs, "PREEMPT", JOB, Theirs=mine) is mine
         assert evaluate(knobs, "START", JOB, Mine=mine, OwnerFreeChance=0.0) is mine
 
 
@@ -126,7 +126,6 @@ def test_the_manager_ranks_by_chance_and_does_not_guess_one_for_a_long_job(confi
         {"OwnerFactor": 0.8, "Cpus": 2},
         {"OwnerFactor": 0.8, "Cpus": 4},
         {},
-        stopped_values("paused"),
         {"OwnerFactor": 1.0, "Offline": True},
     ]
     ranks = [evaluate(knobs, "NEGOTIATOR_POST_JOB_RANK", **values) for values in best_first]

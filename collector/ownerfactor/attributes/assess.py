@@ -1,87 +1,96 @@
-"""The whole of the cron's ad. It always has a status, since silence leaves old values in force."""
+"""What a history says now, and how much of that the pool is told.
+
+There is always a status, since a cron that prints nothing leaves its old values in force.
+"""
 
 import time
+from collections.abc import Sequence
 from pathlib import Path
+from typing import NamedTuple
 
 from ownerfactor import __version__, settings
-from ownerfactor.attributes.chances import forecast_values
+from ownerfactor.attributes.chances import (
+    FREE_CHANCE,
+    Chances,
+    Coming,
+    chances_by_length,
+    chances_for_job,
+)
+from ownerfactor.attributes.coming import coming_chances
 from ownerfactor.attributes.disclosure import read_disclosure
-from ownerfactor.attributes.long_term import NEUTRAL, long_term, windows
+from ownerfactor.attributes.long_term import NEUTRAL, NO_HISTORY, long_term, rounded, windows
 from ownerfactor.attributes.private import private_ad
-from ownerfactor.attributes.withheld import is_forecast, stopped_status, stopped_values
-from ownerfactor.condor.classad import Value
+from ownerfactor.condor.classad import Expiring, Value
 from ownerfactor.errors import NoHistory, OwnerFactorError
-from ownerfactor.forecast.outlook import outlook
+from ownerfactor.forecast.outlook import Outlook, outlook
 from ownerfactor.history.ageing import kept_for
 from ownerfactor.history.reader import History, read_history
-from ownerfactor.history.sampler_state import read_sampler_state
-from ownerfactor.levels import DAY, HOUR, MINUTE
+from ownerfactor.history.sampler_state import SamplerState, read_sampler_state
+from ownerfactor.levels import DAY, MINUTE
 from ownerfactor.sight import blindness
+from ownerfactor.words import duration
 
 CRON_PERIOD = settings.CRON_PERIOD.read({})
 LEARNING_DAYS = 7
 FORECAST_CACHE = "forecast.cache"
 
 
-def assess(
-    state_dir: Path,
-    at: int | None = None,
-    update_interval: int | None = None,
-    period: int = CRON_PERIOD,
-) -> dict[str, Value]:
-    """The `findings` as they are advertised. Never raises."""
-    values = findings(state_dir, at, update_interval, period)
+class AdOptions(NamedTuple):
+    """The settings of the startd that the ad is for."""
+
+    update_interval: int | None = None
+    cron_period: int = CRON_PERIOD
+    private: bool = False
+    keeps_suspended: bool = False
+
+    @property
+    def forecast_lasts(self) -> int:
+        return settings.forecast_lasts(self.cron_period, self.update_interval)
+
+
+class Assessment(NamedTuple):
+    values: dict[str, Value]
+    outlook: Outlook | None = None
+    coming: Sequence[Coming] = ()
+
+
+def assess(state_dir: Path, at: int | None = None) -> dict[str, Value]:
+    """What the pool is told, for a startd with the usual settings."""
+    return for_the_pool(state_dir, at, AdOptions()).values
+
+
+def for_the_pool(state_dir: Path, at: int | None, options: AdOptions) -> Assessment:
+    """The cron's ad. Never raises. With `at`, nothing later than that time is used."""
+    now = int(time.time()) if at is None else at
     disclosure = read_disclosure(state_dir)
-    if values["OwnerFactorStatus"] == disclosure.stopped:
-        about_us = ("OwnerFactorVersion", "OwnerUpdateInterval")
-        kept = {name: values[name] for name in about_us if name in values}
-        return stopped_values(disclosure.stopped) | kept
-    return private_ad(values, disclosure.for_policies) if disclosure.private else values
+    is_stopped = at is None and disclosure.stopped_at(now)
+    found = Assessment({}) if is_stopped else _examine(state_dir, at, now, options)
+    if "OwnerSampleTime" in found.values or found.values.get("OwnerFactorStatus") == "error":
+        values = rounded(found.values)
+    else:  # A new machine and one whose owner has stopped the recording must look alike.
+        values = dict(NO_HISTORY)
+    if found.outlook:
+        chances = found.coming[0].chances
+        values |= _chance_values(chances, found.outlook, now + options.forecast_lasts)
+    values |= _about_us(options.update_interval)
+    if options.private or disclosure.private:
+        values = private_ad(values, disclosure.for_policies)
+    return found._replace(values=values)
 
 
 def findings(
-    state_dir: Path,
-    at: int | None = None,
-    update_interval: int | None = None,
-    period: int = CRON_PERIOD,
+    state_dir: Path, at: int | None = None, update_interval: int | None = None
 ) -> dict[str, Value]:
-    """Never raises. With `at`, nothing later than that time is used."""
+    """The same attributes unrounded, with nothing withheld, for this machine's own commands."""
     now = int(time.time()) if at is None else at
-    values: dict[str, Value] = {"OwnerFactor": NEUTRAL}
-    sampler = read_sampler_state(state_dir)
-    blind = blindness(sampler.faults, sampler.notes) if sampler and at is None else None
-    try:
-        with read_history(state_dir) as history:
-            status, reason = _read(
-                values,
-                history if at is None else history.until(at),
-                now,
-                # Coarse rows make a past time's last sample look older than it was.
-                patience=stale_after(sampler.interval if sampler else None)
-                + (history.step_at(now) if now < history.end else 0),
-                expiry=now + 3 * period + (update_interval or settings.USUAL_UPDATE_INTERVAL),
-                cache=state_dir / FORECAST_CACHE if at is None else None,
-                blind=blind,
-                settled=learning_seconds(state_dir),
-            )
-    except NoHistory as absent:
-        status, reason = "learning", str(absent)
-    except (OwnerFactorError, OSError) as error:
-        status, reason = "error", str(error)
-    except Exception as error:
-        status, reason = "error", f"unexpected {type(error).__name__}: {error}"
-    if status == "stale" and sampler and at is None and "history" in sampler.faults:
-        reason += f": {sampler.faults['history']}"
-    values |= {"OwnerFactorStatus": status, "OwnerFactorReason": reason}
-    if at is None and (stopped := read_disclosure(state_dir).stopped_at(now)):
-        values = {name: value for name, value in values.items() if not is_forecast(name)}
-        values |= stopped_status(stopped)
-    values["OwnerFactorVersion"] = __version__
-    if sampler:
-        values["OwnerSampleInterval"] = sampler.interval
-    if update_interval:
-        values["OwnerUpdateInterval"] = update_interval
-    return values
+    values, forecast, _ = _examine(state_dir, at, now, AdOptions(update_interval))
+    if at is None and (why := read_disclosure(state_dir).stopped_at(now)):
+        reason = f"the owner has {why}, so nothing is recorded; this is no fault"
+        values |= {"OwnerFactorStatus": why, "OwnerFactorReason": reason}
+    elif forecast:
+        exact = {FREE_CHANCE: [round(chance, 4) for chance in forecast.chances.values()]}
+        values |= _chance_values(exact, forecast, now)
+    return values | _about_us(update_interval)
 
 
 def learning_seconds(state_dir: Path) -> int:
@@ -93,40 +102,73 @@ def stale_after(interval: int | None) -> int:
     return 5 * max(MINUTE, interval or 0)
 
 
-def _read(
-    values: dict[str, Value],
-    history: History,
-    now: int,
-    patience: int,
-    expiry: int,
-    cache: Path | None,
-    blind: str | None,
-    settled: int,
-) -> tuple[str, str]:
-    """Add what the history gives to `values`, and return the status and its reason."""
-    # After the clock has stepped back, the history runs ahead of it for a while.
-    latest = max(now, history.end)
-    totals = windows(history, latest)
-    values |= long_term(totals)
+def _chance_values(chances: Chances, forecast: Outlook, until: int) -> dict[str, Value]:
+    values = chances_by_length(chances, until, forecast.taken)
+    values |= chances_for_job(chances, forecast.taken)
+    if forecast.spare_cpus is not None:
+        values["OwnerSpareCpus"] = Expiring(forecast.spare_cpus, until)
+    return values
+
+
+def _about_us(update_interval: int | None) -> dict[str, Value]:
+    interval = {"OwnerUpdateInterval": update_interval} if update_interval else {}
+    return {"OwnerFactorVersion": __version__, **interval}
+
+
+def _examine(state_dir: Path, at: int | None, now: int, options: AdOptions) -> Assessment:
+    """The long-term values and the status, and the forecast if there is one. Never raises."""
+    values: dict[str, Value] = {"OwnerFactor": NEUTRAL}
+    found = Assessment(values)
+    sampler = read_sampler_state(state_dir)
+    try:
+        with read_history(state_dir) as whole:
+            history = whole if at is None else whole.until(at)
+            # After the clock has stepped back, the history runs ahead of it for a while.
+            latest = max(now, history.end)
+            totals = windows(history, latest)
+            values |= long_term(totals)
+            if (sampled := history.last_sample_time()) is not None:
+                values["OwnerSampleTime"] = sampled
+            # Coarse rows make a past time's last sample look older than it was.
+            slack = whole.step_at(now) if now < whole.end else 0
+            trouble = _trouble(history, now, slack, sampler, is_live=at is None)
+            status, reason = trouble or _progress(totals[30].observed, learning_seconds(state_dir))
+            cache = state_dir / FORECAST_CACHE if at is None else None
+            if not trouble and (forecast := outlook(history, latest, cache=cache)):
+                coming = coming_chances(forecast, history, now, options.keeps_suspended)
+                found = Assessment(values, forecast, coming)
+    except NoHistory as absent:
+        status, reason = "learning", str(absent)
+    except (OwnerFactorError, OSError) as error:
+        status, reason = "error", str(error)
+    except Exception as error:
+        status, reason = "error", f"unexpected {type(error).__name__}: {error}"
+    values |= {"OwnerFactorStatus": status, "OwnerFactorReason": reason}
+    if sampler:
+        values["OwnerSampleInterval"] = sampler.interval
+    return found
+
+
+def _trouble(
+    history: History, now: int, slack: int, sampler: SamplerState | None, is_live: bool
+) -> tuple[str, str] | None:
+    """The status and its reason, if there can be no forecast."""
+    faults, notes = (sampler.faults, sampler.notes) if sampler and is_live else ({}, {})
+    # A forecast would know none of an unseen owner's visits, and attract the longest jobs.
+    blind = blindness(faults, notes)
     if (sampled := history.last_sample_time()) is None:
         return ("error", blind) if blind else ("learning", "nothing has been observed yet")
-    values["OwnerSampleTime"] = sampled
-    if latest - now > DAY:
-        return "error", f"the clock is {_roughly(latest - now)} behind the history"
-    if latest - sampled > patience:
-        return "stale", f"the last sample was {_roughly(latest - sampled)} ago"
-    if blind:  # A forecast would know none of the owner's visits, and attract the longest jobs.
-        return "error", blind
-    if forecast := outlook(history, latest, cache=cache):
-        values |= forecast_values(forecast, latest, expiry)
-    observed = f"{_roughly(totals[30].observed)} observed in the last 30 days"
-    if totals[30].observed < settled:
-        return "learning", f"only {observed}; the score settles after {_roughly(settled)}"
-    return "ok", observed
+    if history.end - now > DAY:
+        return "error", f"the clock is {duration(history.end - now)} behind the history"
+    age = max(now, history.end) - sampled
+    if age > stale_after(sampler.interval if sampler else None) + slack:
+        why = f": {faults['history']}" if "history" in faults else ""
+        return "stale", f"the last sample was {duration(age)} ago{why}"
+    return ("error", blind) if blind else None
 
 
-def _roughly(seconds: float) -> str:
-    for unit, name in ((DAY, "days"), (HOUR, "hours"), (MINUTE, "minutes")):
-        if seconds >= 2 * unit:
-            return f"{seconds // unit:.0f} {name}"
-    return f"{seconds:.0f} s"
+def _progress(observed: float, settled: int) -> tuple[str, str]:
+    seen = f"{duration(observed)} observed in the last 30 days"
+    if observed < settled:
+        return "learning", f"only {seen}; the score settles after {duration(settled)}"
+    return "ok", seen

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from ownerfactor.forecast.horizons import CHANCE_HOURS
+from ownerfactor.forecast.coarse import CHANCE_HOURS
 
 
 class Attribute(NamedTuple):
@@ -35,12 +35,13 @@ ATTRIBUTES = {
     "OwnerLoad30d": Attribute("cores", "Mean owner load over 30 days, where it was measured."),
     **{
         f"OwnerFreeChance{hours}h": Attribute(
-            "0 to 1", f"The chance of no owner and no shutdown in the next {hours} h. Expires."
+            "0 to 1",
+            f"The chance of no owner and no shutdown in the next {hours} h, in tenths. Expires.",
         )
         for hours in CHANCE_HOURS
     },
     "OwnerFreeChance": Attribute(
-        "0 to 1", "The same chance for `OwnerJobHours`, worked out at match time. Expires."
+        "0 to 1", "The chance for `OwnerJobHours`, worked out from those four at match time."
     ),
     "OwnerJobHours": Attribute(
         "hours",
@@ -48,15 +49,17 @@ ATTRIBUTES = {
         "else its `ExpectedRuntime`, else its `AllowedExecuteDuration`, else 4 hours. Each is in "
         "seconds, and only a positive number counts.",
     ),
-    "OwnerRisk": Attribute(
-        "list",
-        "The forecast as a curve: the risk summed up to each quarter hour, in ten-thousandths. "
-        "Left out while the owner is there.",
-    ),
-    "OwnerRiskStart": Attribute("Unix time", "The time of the curve's first point."),
-    "OwnerRiskNow": Attribute("quarter hours", "How far along the curve the present is."),
-    "OwnerRiskSpread": Attribute(
-        "number", "Turns a risk r into the chance (1 + spread · r) ^ (-1 / spread)."
+    **{
+        f"OwnerFinishChance{hours}h": Attribute(
+            "0 to 1",
+            f"Under `--keep-suspended`: `OwnerFreeChance{hours}h`, with part of the risk of a "
+            "visit forgiven. Expires.",
+        )
+        for hours in CHANCE_HOURS
+    },
+    "OwnerFinishChance": Attribute(
+        "0 to 1",
+        "The same for `OwnerJobHours`. Where it is defined, the rank and `--min-chance` use it.",
     ),
     "OwnerSpareCpus": Attribute(
         "cores",
@@ -70,16 +73,24 @@ ATTRIBUTES = {
     "OwnerLoad": Attribute("cores", "The owner's load now. Live; expires."),
     "OwnerHostBusy": Attribute("boolean", "What the busy file says now. Live; expires."),
     "OwnerKeepFree": Attribute(
-        "boolean", "True while `ownerfactor mine keep-free` is in force. Live; expires."
+        "boolean", "Whether `ownerfactor mine keep-free` is in force. Live; expires."
+    ),
+    "OwnerMayStay": Attribute(
+        "seconds",
+        "The length given to `--keep-suspended` if jobs may sit out this visit, or else 0. Live; "
+        "expires.",
+    ),
+    "OwnerNeedsMemory": Attribute(
+        "boolean", "Under `--keep-suspended`: whether memory ran short in this visit. Live."
     ),
     "OwnerFactorPrivate": Attribute(
-        "boolean", "True under `--private`: `OwnerFactor` is then 0.5, and the chances are coarse."
+        "boolean", "True under `--private`: `OwnerFactor` is then 0.5."
     ),
     "OwnerFactorStatus": Attribute(
         "text",
         '`"ok"`; `"learning"`, with under 7 days observed in the last 30; `"stale"`, with no '
-        'sample for 5 minutes and 5 intervals; `"error"`; or, by the owner\'s choice, `"paused"` '
-        'or `"opted out"`, with the score and every chance at 0.',
+        'sample for 5 minutes and 5 intervals; or `"error"`. Where the owner has stopped the '
+        'recording, the pool sees `"learning"`, and `status` says `"paused"` or `"opted out"`.',
     ),
     "OwnerFactorReason": Attribute("text", "Why, in words. The wording may change."),
     "OwnerSampleTime": Attribute("Unix time", "The last sample."),

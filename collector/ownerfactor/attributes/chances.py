@@ -1,34 +1,68 @@
-"""The forecast, as attributes that expire."""
+"""The forecast as attributes, and the file through which the sampler keeps them current.
 
-from ownerfactor.attributes.risk_curve import CURVE_ATTRIBUTES, RiskCurve
+The ad has only the chances from now, which go out of date long before the cron's next run. So the
+cron leaves those of the coming quarter hours on the disk, and the sampler passes on the present's.
+"""
+
+import json
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import NamedTuple
+
 from ownerfactor.condor.classad import Expiring, Expression, Value
 from ownerfactor.condor.job_length import DEFAULT_HOURS, job_hours
-from ownerfactor.forecast.constants import SHIPPED
-from ownerfactor.forecast.outlook import Outlook
-from ownerfactor.levels import QUARTER
+from ownerfactor.files import overwrite, read_working_file
+from ownerfactor.forecast.coarse import CHANCE_HOURS, chance_expression
+
+FREE_CHANCE, FINISH_CHANCE = "OwnerFreeChance", "OwnerFinishChance"
+_FILE = "chances.cache"
+
+Chances = Mapping[str, Sequence[float]]  # by one of those names, for each of CHANCE_HOURS
 
 
-def forecast_values(outlook: Outlook, now: int, until: int) -> dict[str, Value]:
-    chances = {hours: round(chance, 4) for hours, chance in outlook.chances.items()}
-    values: dict[str, Value] = {
-        f"OwnerFreeChance{hours}h": _live(repr(chance), chance, until)
-        for hours, chance in chances.items()
+class Coming(NamedTuple):
+    """The forecast for a stretch of time, if the machine is free then."""
+
+    start: int
+    end: int
+    chances: Chances
+    visits: Sequence[int]  # the lengths of past visits that began at about this hour
+
+
+def chances_by_length(chances: Chances, until: int, taken: bool) -> dict[str, Value]:
+    return {
+        f"{name}{hours}h": Expiring(0.0 if taken else float(chance), until)
+        for name, row in chances.items()
+        for hours, chance in zip(CHANCE_HOURS, row, strict=True)
     }
-    for_job = "0.0"
-    if outlook.risks is not None:
-        # The curve itself is dated, and does not expire, so a job's record can keep it.
-        curve = RiskCurve.from_risks(now - now % QUARTER, outlook.risks, SHIPPED.spread)
-        values |= zip(CURVE_ATTRIBUTES, curve, strict=True)
-        values["OwnerRiskNow"] = Expression(curve.now_expression(now), outlook.elapsed)
-        for_job = curve.chance_expression()
-    values["OwnerFreeChance"] = _live(for_job, chances[DEFAULT_HOURS], until)
-    values["OwnerJobHours"] = job_hours()
-    if outlook.spare_cpus is not None:
-        values["OwnerSpareCpus"] = Expiring(outlook.spare_cpus, until)
+
+
+def chances_for_job(chances: Chances, taken: bool) -> dict[str, Value]:
+    """They follow the values of `chances_by_length`, so their text never changes."""
+    values: dict[str, Value] = {"OwnerJobHours": job_hours()}
+    for name, row in chances.items():
+        usual = 0.0 if taken else row[CHANCE_HOURS.index(DEFAULT_HOURS)]
+        values[name] = Expression(chance_expression(name), usual)
     return values
 
 
-def _live(chance: str, plain: float, until: int) -> Expiring:
-    """OwnerPresent is minutes fresher than the forecast."""
-    text = f"ifThenElse(MY.OwnerPresent =?= true, 0.0, {chance})"
-    return Expiring(Expression(text, plain), until)
+def save_coming(state_dir: Path, stretches: Sequence[Coming]) -> None:
+    with suppress(OSError):  # The cron's own chances then serve, until they expire.
+        if stretches:
+            overwrite(state_dir / _FILE, json.dumps(stretches).encode())
+        else:
+            (state_dir / _FILE).unlink(missing_ok=True)
+
+
+def read_coming(state_dir: Path, now: int) -> Coming | None:
+    with suppress(OSError, ValueError, TypeError, AttributeError, RecursionError):
+        for start, end, chances, visits in json.loads(read_working_file(state_dir / _FILE)):
+            if start <= now < end:
+                checked = {
+                    name: [float(chance) for chance, _ in zip(row, CHANCE_HOURS, strict=True)]
+                    for name, row in chances.items()
+                    if name in (FREE_CHANCE, FINISH_CHANCE)
+                }
+                return Coming(start, end, checked, sorted(map(int, visits)))
+    return None

@@ -25,8 +25,10 @@ def read_disclosure(state_dir: Path) -> Disclosure:
     try:
         stopped, resumes, private, names = json.loads(read_working_file(f"{state_dir}/{_FILE}"))
         return Disclosure(str(stopped), int(resumes), bool(private), tuple(map(str, names)))
+    except (FileNotFoundError, NotADirectoryError):
+        return Disclosure()
     except (OSError, ValueError, TypeError, OverflowError):
-        return Disclosure()  # The sampler writes it anew at its next sample.
+        return Disclosure(private=True)  # until the sampler's next sample writes it anew
 
 
 def write_disclosure(state_dir: Path, disclosure: Disclosure) -> None:

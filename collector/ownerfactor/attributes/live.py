@@ -1,8 +1,16 @@
 """What the last sample saw, as attributes that expire."""
 
+import re
+
+from ownerfactor.attributes.catalog import ATTRIBUTES
 from ownerfactor.condor.classad import Expiring, Value
 from ownerfactor.history.sampler_state import Signal
 from ownerfactor.levels import Levels
+
+# What the cron draws from the history, apart from OwnerFactor. Each mean's name ends in its days.
+FROM_THE_HISTORY = [
+    name for name in ATTRIBUTES if re.search(r"\dd$|Chance\d|SpareCpus|SampleInterval", name)
+]
 
 
 def live_values(

@@ -1,13 +1,21 @@
 """The plain numbers that sum up the past."""
 
+from collections.abc import Mapping
 from operator import add
 
-from ownerfactor.attributes.catalog import WINDOW_DAYS
+from ownerfactor.attributes.catalog import ATTRIBUTES, WINDOW_DAYS
+from ownerfactor.condor.classad import Value
 from ownerfactor.history.reader import History
 from ownerfactor.levels import DAY, Levels
 
 NEUTRAL = 0.5
 PRIOR_SECONDS = DAY
+NO_HISTORY: dict[str, Value] = {
+    "OwnerFactor": NEUTRAL,
+    "OwnerFactorStatus": "learning",
+    "OwnerFactorReason": "nothing has been observed yet",
+}
+_DIGITS = {"0 to 1": 2, "cores": 1, "%": 0}  # by unit
 
 
 def windows(history: History, now: int) -> dict[int, Levels]:
@@ -36,3 +44,11 @@ def long_term(totals: dict[int, Levels]) -> dict[str, float]:
         "OwnerLoad30d": (month.owner_load, month.load_seen),
     }
     return {name: round(part / whole, 6) for name, (part, whole) in ratios.items() if whole > 0}
+
+
+def rounded(values: Mapping[str, Value]) -> dict[str, Value]:
+    """With no more digits in the long-term numbers than ranking needs."""
+    return {
+        name: round(value, _DIGITS[ATTRIBUTES[name].unit]) if isinstance(value, float) else value
+        for name, value in values.items()
+    }

@@ -19,7 +19,7 @@ from ownerfactor.intervals.zones import parse_zone
 from ownerfactor.replay.accuracy import write_forecasts
 from ownerfactor.replay.job_log import read_jobs
 from ownerfactor.replay.run import replay
-from ownerfactor.replay.tables import tables
+from ownerfactor.report.replay_tables import tables
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -48,7 +48,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--private",
         action="store_true",
-        help="give the queue only the coarse chances of `setup execute --private`",
+        help="hide OwnerFactor from the queue, as `setup execute --private` does",
     )
     parser.add_argument("--json", action="store_true", help="print JSON in place of the tables")
     parser.add_argument(

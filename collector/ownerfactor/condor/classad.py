@@ -19,7 +19,7 @@ class Expiring(NamedTuple):
     until: int
 
 
-Value = Plain | Expression | Expiring | list[int] | None
+Value = Plain | Expression | Expiring | None
 
 
 def render(values: Mapping[str, Value]) -> str:
@@ -35,8 +35,6 @@ def literal(value: Value) -> str:
         return "true" if value else "false"
     if isinstance(value, str):
         return quote(value)
-    if isinstance(value, list):
-        return "{" + ",".join(map(str, value)) + "}"
     # ClassAds would take Python's nan and inf for the names of attributes.
     return "undefined" if value is None or not math.isfinite(value) else repr(value)
 
@@ -48,10 +46,10 @@ def quote(text: str) -> str:
 
 
 def plain(values: Mapping[str, Value]) -> dict[str, Plain]:
-    """The values as they stand now, for people and for JSON. Lists are for HTCondor alone."""
+    """The values as they stand now, for people and for JSON."""
     fresh = {name: v.value if isinstance(v, Expiring) else v for name, v in values.items()}
     return {
         name: value.plain if isinstance(value, Expression) else value
         for name, value in fresh.items()
-        if value is not None and not isinstance(value, list)
+        if value is not None
     }

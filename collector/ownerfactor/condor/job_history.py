@@ -75,14 +75,12 @@ def is_markup(first_block: str) -> bool:
     return _MARKUP.search(first_block) is not None
 
 
-def entries(
-    blocks: Iterable[str], names: Sequence[str], any_case: Sequence[str] = ()
-) -> Iterator[Entry]:
+def entries(blocks: Iterable[str], names: Sequence[str]) -> Iterator[Entry]:
     """Each ad in a file of any form. One that is damaged or cut off gives an empty entry.
 
-    The attributes in both lists are found in any letter case, and spelled as they are there.
+    The named attributes are found in any letter case, and spelled as they are there.
     """
-    spellings = {name.lower(): name for name in (*names, *any_case, "EpochAdType")}
+    spellings = {name.lower(): name for name in (*names, "EpochAdType")}
     rest = iter(blocks)
     first = next(rest, "")
     if markup := _MARKUP.search(first):
@@ -170,7 +168,7 @@ def _markup_ads(blocks: Iterable[str], form: str, wanted: Mapping[str, str]) -> 
 
 
 def _parsed(text: str, form: str, wanted: Mapping[str, str]) -> _Lines:
-    import classad2  # type: ignore[import-untyped, unused-ignore]
+    import classad2
 
     try:
         ad = classad2.parseNext(text, classad2.ParserType[form])

@@ -5,7 +5,6 @@ from pathlib import Path
 
 from ownerfactor import settings
 from ownerfactor.attributes.lease import LEASE
-from ownerfactor.choices import OPTED_OUT, PAUSED
 from ownerfactor.condor.classad import quote
 from ownerfactor.condor.collector import evaluate, number
 from ownerfactor.condor.live_cron import live_cron_files
@@ -86,8 +85,6 @@ def startd_ad(host: Host) -> Finding:
     lease = 0 if host.knobs.get(settings.CRON_PERIOD.knob) else LEASE
     if (number(age) or 0) > lease + MINUTE + 2 * settings.CRON_PERIOD.read(host.knobs):
         return Finding("fail", f"the cron's values in the ad are {age} s old", _RESTART_CRON)
-    if status in (PAUSED, OPTED_OUT):
-        return Finding("ok", f"the startd's ad says that the owner has {status}")
     has_expired = live_text.startswith("ifThenElse") and live == "undefined"
     if host.has_cron and (has_expired or not live_text):
         return Finding(

@@ -14,6 +14,7 @@ from ownerfactor.doctor import (
     checks_machines,
     checks_pool,
     checks_sampler,
+    checks_stay,
     checks_submit,
 )
 from ownerfactor.doctor.checks import Finding, Host
@@ -61,8 +62,11 @@ CHECKS: dict[str, tuple[Check, Callable[[Host], str | None]]] = {
     "live-push": (checks_cron.live_push, _needs_startd),
     "collector-ad": (checks_cron.collector_ad, _needs_startd),
     "machine-rank": (checks_config.machine_rank, _needs_startd),
+    "keep-suspended": (checks_stay.keep_suspended, checks_stay.needs_option),
     "negotiator": (checks_pool.negotiator, _needs_condor),
+    "submission": (checks_submit.submission, checks_submit.needs_setup_submit),
     "job-lengths": (checks_submit.job_lengths, checks_submit.needs_setup_submit),
+    "waiting-jobs": (checks_submit.waiting_jobs, checks_submit.needs_schedd),
     "machines": (checks_machines.machines, _needs_manager),
 }
 
@@ -100,7 +104,7 @@ def _attempt(check: Check, host: Host) -> Finding:
     """A check that cannot be made costs no other."""
     try:
         return check(host)
-    except (OwnerFactorError, OSError) as error:
+    except (OwnerFactorError, OSError, ModuleNotFoundError) as error:
         closed = isinstance(error, PermissionError) or isinstance(
             error.__context__, PermissionError
         )

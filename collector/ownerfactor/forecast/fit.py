@@ -7,11 +7,11 @@ from statistics import fmean
 from typing import NamedTuple
 
 from ownerfactor.forecast.clock import PER_DAY, PER_HOUR, PER_WEEK, UtcOffset
+from ownerfactor.forecast.coarse import CHANCE_HOURS
 from ownerfactor.forecast.constants import Constants, Positive, Share
 from ownerfactor.forecast.forecaster import Forecaster, chance
 from ownerfactor.forecast.hindsight import Timeline
 from ownerfactor.forecast.model import Model
-from ownerfactor.forecast.outlook import CHANCE_HOURS
 from ownerfactor.forecast.quarters import UNKNOWN
 from ownerfactor.forecast.scores import FlatRate
 from ownerfactor.levels import HOUR, QUARTER

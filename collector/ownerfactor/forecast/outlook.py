@@ -1,11 +1,13 @@
 """What a machine's history says about its next two days."""
 
+from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
 from ownerfactor.forecast import quarters, spare
 from ownerfactor.forecast.cache import cached
 from ownerfactor.forecast.clock import PER_DAY, PER_WEEK, UtcOffset, local
+from ownerfactor.forecast.coarse import CHANCE_HOURS
 from ownerfactor.forecast.constants import SHIPPED
 from ownerfactor.forecast.forecaster import Forecaster, chance, learning_starts
 from ownerfactor.forecast.model import VERSION, Model
@@ -13,14 +15,17 @@ from ownerfactor.forecast.quarters import FREE, OWNER, UNKNOWN
 from ownerfactor.history.reader import History
 from ownerfactor.levels import DAY, HOUR, QUARTER, WEEK, Levels
 
-CHANCE_HOURS = (1, 4, 8, 24)
-_AHEAD = 2 * PER_DAY  # so that a day-old forecast still covers a job of a day
+_AHEAD = 2 * PER_DAY + 1
 _LOADS_KEPT = spare.DAYS * PER_DAY
 
 
 class Outlook(NamedTuple):
-    risks: list[float] | None
-    """For each quarter hour from the one under way. None while the owner is here, or it is off."""
+    taken: bool
+    """The owner is here, or the machine is off."""
+    risks: list[float]
+    """For each quarter hour from the one under way, if the machine is free from now on."""
+    shutdown_risks: list[float]
+    """The part of `risks` that is not the owner's."""
     elapsed: float
     """The share of the first quarter that has gone."""
     spare_cpus: int | None
@@ -28,20 +33,29 @@ class Outlook(NamedTuple):
     """Time seen free since the last visit or shutdown, rounded down to a quarter hour."""
     recent_level: float
     """The owner's visits in the last week, as a multiple of what is usual on this machine."""
-    shutdown_chance: float
-    """The chance of a shutdown within 24 hours, if the owner stays away."""
 
     @property
     def chances(self) -> dict[int, float]:
         return {hours: self.chance(hours * HOUR) for hours in CHANCE_HOURS}
 
+    @property
+    def shutdown_chance(self) -> float:
+        """Of a shutdown within 24 hours, if the owner stays away."""
+        return 1 - chance_between(self.shutdown_risks, self.elapsed, DAY)
+
     def chance(self, seconds: float) -> float:
         """Of no owner and no shutdown for that long, up to 48 hours."""
-        if self.risks is None:
-            return 0.0
-        whole, part = divmod(self.elapsed + seconds / QUARTER, 1)
-        *passed, last = self.risks[: int(whole) + 1]
-        return chance([*passed, part * last, -self.elapsed * self.risks[0]])
+        return 0.0 if self.taken else chance_between(self.risks, self.elapsed, seconds)
+
+
+def chance_between(risks: Sequence[float], start: float, seconds: float) -> float:
+    """Of getting through so many seconds of the risks, from `start` quarters into them."""
+
+    def risk_until(quarter: float) -> float:
+        whole, part = divmod(quarter, 1)
+        return sum(risks[: int(whole)]) + part * risks[int(whole)]
+
+    return chance([risk_until(start + seconds / QUARTER) - risk_until(start)])
 
 
 def outlook(
@@ -62,22 +76,21 @@ def outlook(
     today, under_way = letters[1:-1], letters[-1]
     forecaster = Forecaster(Model.load(fit[_LOADS_KEPT:]), midnight, utc_offset)
     forecaster.see(today)
-    if under_way not in (FREE, UNKNOWN):
-        # The owner has just left. What remains of this quarter is taken to be like the next.
+    # If the owner has just left, what remains of this quarter is taken to be like the next.
+    if just_left := under_way not in (FREE, UNKNOWN):
         forecaster.see(under_way)
-        risks = forecaster.risks(1) + forecaster.risks(_AHEAD)
-    else:
-        risks = forecaster.risks(_AHEAD + 1)
+    risks, shutdown_risks = forecaster.risks(_AHEAD), forecaster.shutdown_risks(_AHEAD)
 
     used = fit[:_LOADS_KEPT] + [spare.cores_used(row) for row in rows[1:]]
     cores = _cores(history, latest.levels, now)
     return Outlook(
-        risks=None if taken else risks,
+        taken=taken,
+        risks=risks[:just_left] + risks,
+        shutdown_risks=shutdown_risks[:just_left] + shutdown_risks,
         elapsed=now % QUARTER / QUARTER,
         spare_cpus=spare.spare_cpus(cores, used, now, utc_offset) if cores else None,
         away_seconds=0 if taken else forecaster.model.away * QUARTER,
         recent_level=recent_level,
-        shutdown_chance=1 - chance(forecaster.shutdown_risks(PER_DAY)),
     )
 
 

@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 from ownerfactor.forecast import quarters
 from ownerfactor.forecast.clock import UtcOffset, local
-from ownerfactor.forecast.forecaster import learning_starts
-from ownerfactor.forecast.hindsight import Timeline, past_chances
+from ownerfactor.forecast.forecaster import chance, learning_starts
+from ownerfactor.forecast.hindsight import Timeline, past_forecasters
 from ownerfactor.forecast.scores import Bin, FlatRate, Score
 from ownerfactor.history.reader import History
 from ownerfactor.levels import DAY, HOUR, QUARTER
@@ -40,8 +40,7 @@ def track_record(history: History, now: int, utc_offset: UtcOffset = local) -> T
     times = [at for at in outcomes if at >= end - DAYS * DAY]
     flat_rate = FlatRate(outcomes, HOURS * HOUR)
     ours, flat = Score(bins=5), Score()
-    chances = past_chances(timeline, times, [HOURS], utc_offset)
-    for at, (chance,) in zip(times, chances, strict=True):
-        ours.add(chance, outcomes[at])
+    for at, forecaster in zip(times, past_forecasters(timeline, times, utc_offset), strict=True):
+        ours.add(chance(forecaster.risks(HOURS * HOUR // QUARTER)), outcomes[at])
         flat.add(flat_rate.at(at), outcomes[at])
     return TrackRecord(ours.count, ours.brier, flat.brier, ours.bins)

@@ -2,6 +2,7 @@
 
 from ownerfactor.install.execute import EXECUTE
 from ownerfactor.install.manager import MANAGER
+from ownerfactor.install.server import SERVER
 from ownerfactor.install.submit import SUBMIT
 
-ROLES = {role.name: role for role in (EXECUTE, MANAGER, SUBMIT)}
+ROLES = {role.name: role for role in (EXECUTE, MANAGER, SUBMIT, SERVER)}

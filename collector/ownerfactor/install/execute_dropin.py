@@ -5,14 +5,14 @@ from typing import Any
 
 from ownerfactor import policies, settings
 from ownerfactor.install import account, dropins, owners, push, service
-from ownerfactor.policies import claims
+from ownerfactor.policies import placement
 from ownerfactor.settings import Setting
 
 OPTIONS: tuple[Setting[Any], ...] = (
     settings.STATE_DIR,
     settings.INTERVAL,
     *owners.OPTIONS,
-    claims.REUSE_CHANCE,
+    placement.REUSE_CHANCE,
     *policies.SETTINGS,
 )
 
@@ -26,7 +26,7 @@ def text(options: Mapping[str, str]) -> str:
         f"OwnerFactorLiveScript = {dropins.argument_path(dropins.shipped('live.sh'))}",
         *dropins.base_texts(under_master=not service.has_systemd()),
         push.push_text(),
-        claims.CLAIMS,
+        placement.CONFIG,
         "## Policies, each off until its knob is set",
         *(policy.text() for policy in policies.POLICIES),
     )

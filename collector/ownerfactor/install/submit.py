@@ -1,4 +1,4 @@
-"""`setup submit`: learn how long jobs run, and hold back those that are at risk."""
+"""`setup submit`: learn how long jobs run, and tell the machines."""
 
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
@@ -7,10 +7,10 @@ from pathlib import Path
 
 from ownerfactor.condor.knobs import read_knobs
 from ownerfactor.condor.origins import read_origins
-from ownerfactor.errors import OwnerFactorError, ProgramError
-from ownerfactor.install import account, dropins, role
+from ownerfactor.errors import OwnerFactorError
+from ownerfactor.install import account, dropins, role, trial
 from ownerfactor.install.role import Change, Changes, Plan, Role, Steps
-from ownerfactor.lengths import rules, schedd
+from ownerfactor.lengths import transform
 from ownerfactor.lengths.gate import GATE_CHANCE
 from ownerfactor.lengths.learn import is_our_file
 from ownerfactor.lengths.memory import SUBMIT_DIR
@@ -18,7 +18,7 @@ from ownerfactor.lengths.memory import SUBMIT_DIR
 # Read last, since it adds to the site's lists.
 SUBMIT_FILE = "zz-ownerfactor-submit.conf"
 _OPTIONS = (GATE_CHANCE, SUBMIT_DIR)
-_OUR_ENTRIES = {"JOB_TRANSFORM_NAMES": "ownerfactor", "DAEMON_LIST": "OWNER_LEARNER"}
+_OUR_ENTRIES = {"JOB_TRANSFORM_NAMES": "ownerfactor", "DAEMON_LIST": "OWNER_LENGTHS"}
 
 
 def lists_without_us(knobs: Mapping[str, str]) -> list[str]:
@@ -38,8 +38,8 @@ def _plan(changes: Changes) -> Plan:
         f"OwnerFactorSubmitPrograms = {dropins.argument_path(account.programs_dir())}",
         f"OwnerFactorLearnScript = {dropins.argument_path(dropins.shipped('learn.sh'))}",
         dropins.shipped("submit.conf").read_text(),
-        "## Giving each new job its length and the gate",
-        rules.TRANSFORM,
+        transform.CONFIG,
+        trial.CONFIG,
         dropins.shipped("outcomes.conf").read_text(),
     )
     return Plan(text, partial(_install, text, folder), options=options, verify=_verify)
@@ -49,7 +49,19 @@ def _install(text: str, folder: Path) -> Steps:
     role.dropin_path(SUBMIT_FILE)
     account.check_programs(account.programs_dir())
     yield from _make_folder(folder)
-    yield from role.install_dropin(SUBMIT_FILE, text)
+    if changes := list(role.install_dropin(SUBMIT_FILE, text)):
+        yield from changes
+        yield Change("try a submission", _prove)
+
+
+def _prove() -> str:
+    tried = trial.try_submission()
+    if tried.works is False:
+        role.dropin_path(SUBMIT_FILE).unlink()
+        role.reconfigure()
+        raise OwnerFactorError(f"{tried.detail}. So {SUBMIT_FILE} was removed again")
+    later = "" if tried.works else "; `ownerfactor doctor` tries again"
+    return f"{tried.detail[0].upper()}{tried.detail[1:]}{later}."
 
 
 def _make_folder(folder: Path) -> Iterator[Change]:
@@ -80,22 +92,9 @@ def _verify() -> None:
 
 def _remove() -> Steps:
     folder = Path(SUBMIT_DIR.read(read_knobs("SCHEDD")))
-    if removal := list(role.remove_dropin(SUBMIT_FILE)):
-        yield from removal
-        yield Change("lift the gate from the jobs in the queue", _lift_gate)
+    yield from role.remove_dropin(SUBMIT_FILE)
     if any(map(is_our_file, _entries(folder))):
         yield Change(f"remove what was learned from {folder}", partial(_forget, folder))
-
-
-def _lift_gate() -> str:
-    try:
-        # Root shows the pool's token, and the schedd lets that identity edit no job.
-        fault = schedd.has_gated_jobs() and account.complaint_as_condor(*schedd.LIFT_GATE)
-    except ProgramError as error:
-        fault = str(error)
-    if fault:
-        return f"The gate on jobs in the queue lapses by itself within two days. {fault}"
-    return "The gate holds no job back now."
 
 
 def _forget(folder: Path) -> str:

@@ -1,13 +1,13 @@
 """Reading a job's ad: in ClassAd expressions at submission, and alike in Python ever after."""
 
 import re
-from collections.abc import Iterable, Iterator
 from functools import partial
 from math import inf
 from typing import NamedTuple
 
-from ownerfactor.condor.job_history import Entry, entries
+from ownerfactor.condor.job_history import Entry
 from ownerfactor.lengths.learner import Profile
+from ownerfactor.lengths.stated import seconds_in, seconds_macro
 from ownerfactor.levels import HOUR
 
 _UNIVERSES = (5, 10, 13)  # vanilla, Java and VM; the others' jobs are not matched one by one
@@ -22,12 +22,12 @@ PROFILED = (
     *("Owner", "ExpectedRuntime", *_LIMITS, *_CHECKPOINT_EXITS),
     *("CheckpointInterval", "CheckpointNumber", "CommittedTime", "Cmd"),
 )
-
-
-def _seconds(value: str, otherwise: object) -> str:
-    """A positive number, which may be in quotes."""
-    usable = f"(real({value}) > 0) =?= true"
-    return f"ifThenElse({usable}, min({{real({value}), {_NO_LIMIT}}}), {otherwise})"
+FINISHED = (
+    *("Owner", "Cmd", "Args", "Arguments", "ClusterId", "JobUniverse", "JobStatus", "QDate"),
+    *("CompletionDate", "JobCurrentStartDate", "CommittedTime", "CommittedSuspensionTime"),
+    *("RemoteWallClockTime", "CumulativeSuspensionTime", "WhenToTransferOutput"),
+    *("ExitCode", "ExitBySignal", "RequestCpus", "ExpectedRuntime", *_LIMITS),
+)
 
 
 def _only(allowed: str, value: str) -> str:
@@ -35,30 +35,27 @@ def _only(allowed: str, value: str) -> str:
 
 
 IS_OURS = f"member(JobUniverse, {{{', '.join(map(str, _UNIVERSES))}}}) && InteractiveJob =!= true"
-# Names keep only letters and digits, since they go into macros and file names. Arguments lose their
-# digits too, so that the jobs of a sweep are of one kind.
-USER = _only("A-Za-z0-9", "Owner")
-PROGRAM = f"substr({_only('A-Za-z0-9', 'Cmd')}, -{_PROGRAM_TAIL})"
-ARGUMENTS = f"substr({_only('A-Za-z', '(Arguments ?: Args)')}, 0, {_ARGUMENTS_HEAD})"
-STATED = _seconds("ExpectedRuntime", 0)
-LIMIT = f"min({{{', '.join(_seconds(name, _NO_LIMIT) for name in _LIMITS)}}})"
-CHECKPOINT = _seconds(
-    "CheckpointInterval",
-    "ifThenElse(SuccessCheckpointExitCode =?= undefined && SuccessCheckpointExitSignal =?= "
-    f"undefined, {_NO_LIMIT}, "
-    f"{_seconds('real(CommittedTime) / (CheckpointNumber + 1)', _USUAL_CHECKPOINT)})",
-)
+_LIMIT_MACROS = "\n".join(seconds_macro(name, _NO_LIMIT) for name in _LIMITS)
+# What `profile_of` works out, as a job transform's macros. Names keep only letters and digits.
+# Arguments lose their digits too, so that the jobs of a sweep are of one kind.
+PROFILE_MACROS = f"""\
+EVALMACRO of_user {_only("A-Za-z0-9", "Owner")}
+EVALMACRO of_program substr({_only("A-Za-z0-9", "Cmd")}, -{_PROGRAM_TAIL})
+EVALMACRO of_arguments substr({_only("A-Za-z", "(Arguments ?: Args)")}, 0, {_ARGUMENTS_HEAD})
+EVALMACRO of_usual_checkpoint \\
+  ifThenElse(({" ?: ".join(_CHECKPOINT_EXITS)}) =?= undefined, {_NO_LIMIT}, {_USUAL_CHECKPOINT})
+{seconds_macro("CheckpointInterval", "$(of_usual_checkpoint)")}
+{seconds_macro("ExpectedRuntime", 0)}
+{_LIMIT_MACROS}
+EVALMACRO of_limit min({{{", ".join(f"$(of_{name})" for name in _LIMITS)}}})"""
 
 
 class Finished(NamedTuple):
     profile: Profile
-    id: str
     seconds: int
     submitted: int
-    ended: int
     cpus: float
     succeeded: bool
-    eased: int
 
 
 def kinds(user: str, program: str, arguments: str, cluster: str = "") -> tuple[str, ...]:
@@ -72,42 +69,35 @@ def profile_of(entry: Entry) -> Profile:
     cluster = f"{_positive(entry, 'ClusterId'):.0f}"
     return Profile(
         kinds(user, program[-_PROGRAM_TAIL:], arguments[:_ARGUMENTS_HEAD], cluster),
-        stated=_positive(entry, "ExpectedRuntime") or None,
-        limit=min(_positive(entry, name) or inf for name in _LIMITS),
-        checkpoint=_positive(entry, "CheckpointInterval") or _measured_checkpoint(entry),
+        stated=seconds_in(entry.get("ExpectedRuntime", "")),
+        limit=min(seconds_in(entry.get(name, "")) or inf for name in _LIMITS),
+        checkpoint=seconds_in(entry.get("CheckpointInterval", "")) or _measured_checkpoint(entry),
     )
 
 
-def finished_jobs(history: Iterable[str]) -> Iterator[Finished | None]:
-    """None for an entry that is no job which ran to its end on a machine."""
-    names = (
-        *("Owner", "Cmd", "Args", "Arguments", "ClusterId", "JobUniverse", "JobStatus", "QDate"),
-        *("CompletionDate", "JobCurrentStartDate", "CommittedTime", "CommittedSuspensionTime"),
-        *("RemoteWallClockTime", "ExitCode", "ExitBySignal", "RequestCpus", "OwnerEased"),
-        "ProcId",
-    )
-    for entry in entries(history, names, any_case=("ExpectedRuntime", *_LIMITS)):
-        usable = (entry.number("JobUniverse") or _UNIVERSES[0]) in _UNIVERSES and "Owner" in entry
-        ended = usable and entry.number("JobStatus") == _COMPLETED
-        yield _finished(entry) if ended else None
-
-
-def _finished(entry: Entry) -> Finished | None:
+def finished_job(entry: Entry) -> Finished | None:
+    """From the attributes FINISHED. None if it is no job that ran to its end on a machine."""
+    is_ours = (entry.number("JobUniverse") or _UNIVERSES[0]) in _UNIVERSES and "Owner" in entry
+    if not is_ours or entry.number("JobStatus") != _COMPLETED:
+        return None
     positive = partial(_positive, entry)
     ended, started = positive("CompletionDate"), positive("JobCurrentStartDate")
     # CommittedTime is the attempt that got through. It is 0 for one of under a second.
     seconds = positive("CommittedTime") or (ended - started if started and ended else None)
     if seconds is None and not (seconds := positive("RemoteWallClockTime")):
         return None
+    seconds -= positive("CommittedSuspensionTime")
+    # Such a job goes on where it was evicted, so its earlier attempts are part of its length.
+    if entry.text("WhenToTransferOutput").upper() == "ON_EXIT_OR_EVICT":
+        seconds = max(
+            seconds, positive("RemoteWallClockTime") - positive("CumulativeSuspensionTime")
+        )
     return Finished(
         profile_of(entry),
-        f"{positive('ClusterId'):.0f}.{positive('ProcId'):.0f}",
-        seconds=max(1, round(seconds - positive("CommittedSuspensionTime"))),
+        seconds=max(1, round(seconds)),
         submitted=int(positive("QDate")),
-        ended=int(ended),
         cpus=positive("RequestCpus"),
-        succeeded=not entry.number("ExitCode") and entry.get("ExitBySignal") != "true",
-        eased=int(positive("OwnerEased")),
+        succeeded=not entry.number("ExitCode") and not entry.is_true("ExitBySignal"),
     )
 
 

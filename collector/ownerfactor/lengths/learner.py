@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from ownerfactor.condor.job_length import DEFAULT_HOURS
 from ownerfactor.lengths.ladder import round_up
-from ownerfactor.levels import HOUR, QUARTER
+from ownerfactor.levels import HOUR, NOISE, QUARTER
 
 DEFAULT_LENGTH = DEFAULT_HOURS * HOUR
 _SAMPLE = 10  # jobs; people move on to other work, so older ones mislead
@@ -26,10 +26,6 @@ class Profile(NamedTuple):
     limit: float = inf
     checkpoint: float = inf  # the interval, which is the most that an eviction costs
     outlived: int = 0  # its longest attempt
-
-    @property
-    def cluster(self) -> str:
-        return self.kinds[0].partition("#")[2]
 
     def after(self, attempt: float) -> "Profile":
         """In whole quarter hours, so that jobs stay alike."""
@@ -89,6 +85,6 @@ def _enough_for_most(ended: Sequence[float], going: Sequence[float]) -> float:
     for passed, (seconds, still_running) in enumerate(jobs):
         if not still_running:
             longer *= 1 - 1 / (len(jobs) - passed)
-            if round(1 - longer, 9) >= _COVERED:
+            if 1 - longer >= _COVERED - NOISE:
                 return seconds
     return _GROWTH * jobs[-1][0]

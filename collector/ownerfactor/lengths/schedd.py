@@ -6,22 +6,21 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
 from itertools import islice
+from pathlib import Path
 from typing import NamedTuple
 
+from ownerfactor.condor.collector import number
 from ownerfactor.condor.job_history import Entry
 from ownerfactor.errors import ProgramError
 from ownerfactor.lengths import job_ads
 from ownerfactor.lengths.learner import Profile
 from ownerfactor.programs import run_program
 
-IDLE, RUNNING, HELD = 1, 2, 5
+IDLE, RUNNING, HELD, SUSPENDED = 1, 2, 5, 7
 # The schedd does nothing else during an edit, so a pass makes few, and leaves the rest to the next.
 _JOBS_AN_EDIT = 500
 _MOST_EDITS = 30
 _PARTS = 2  # condor_q holds 2 kB for each job that it lists, even when it streams them
-_GATED = ("-constraint", "OwnerGateUntil =!= undefined")
-# As a job's own opt-out does, so that a pass which is still running cannot undo it.
-LIFT_GATE = ("condor_qedit", *_GATED, "OwnerGate=false")
 
 
 class Marks(NamedTuple):
@@ -29,9 +28,7 @@ class Marks(NamedTuple):
 
     OwnerLength: float | None
     OwnerMinChance: float | None
-    OwnerGateUntil: float | None
     OwnerOutlived: float | None
-    OwnerEased: float | None
 
 
 class QueuedJob(NamedTuple):
@@ -39,10 +36,10 @@ class QueuedJob(NamedTuple):
     process: str
     status: int
     submitted: int
-    status_since: int
     attempt: float  # the seconds of the one under way, or else of the last
     profile: Profile
     marks: Marks
+    takes_gate: bool
 
     @property
     def id(self) -> str:
@@ -53,15 +50,16 @@ class QueuedJob(NamedTuple):
 # Texts come last, where a tab in one shifts no number.
 _COLUMNS = (
     *("ClusterId", "JobStatus", "QDate", "EnteredCurrentStatus", *Marks._fields),
-    *("LastRemoteWallClockTime", "CumulativeSuspensionTime", "NumJobStarts", *job_ads.PROFILED),
+    *("LastRemoteWallClockTime", "CumulativeSuspensionTime", "NumJobStarts", "ShadowBday"),
+    *("OwnerGate", *job_ads.PROFILED),
 )
 _ROW = re.compile(rf"^(\d+)\t((?:[^\t\n]*\t){{{len(_COLUMNS)}}})(.*)", re.MULTILINE)
 _NO_DIGITS = str.maketrans("", "", "0123456789")
 
 
 def queued_jobs(which: Sequence[str] = ("-allusers",)) -> Iterator[QueuedJob]:
-    """Those that wait, run or are held. `which` are arguments of condor_q."""
-    wanted = f"member(JobStatus, {{{IDLE}, {RUNNING}, {HELD}}}) && {job_ads.IS_OURS}"
+    """Those that wait, run, or are held or suspended. `which` are arguments of condor_q."""
+    wanted = f"member(JobStatus, {{{IDLE}, {RUNNING}, {HELD}, {SUSPENDED}}}) && {job_ads.IS_OURS}"
     for part in range(_PARTS):
         reply = run_program(
             *("condor_q", *which, "-stream-results", "-constraint"),
@@ -80,16 +78,17 @@ def _job(cells: str, arguments: str, now: int) -> QueuedJob:
     texts = zip(_COLUMNS, cells.split("\t"), strict=False)
     entry = Entry(((name, text) for name, text in texts if text != "undefined"), Args=arguments)
 
-    def whole(name: str) -> int:
-        return int(entry.number(name) or 0)
-
-    status, since = whole("JobStatus"), whole("EnteredCurrentStatus")
-    attempt = now - since if status == RUNNING else whole("LastRemoteWallClockTime")
+    whole = entry.whole
+    status, attempt = whole("JobStatus"), whole("LastRemoteWallClockTime")
+    if status in (RUNNING, SUSPENDED):  # Its status changes at each suspension, its shadow never.
+        paused = whole("EnteredCurrentStatus") if status == SUSPENDED else now
+        attempt = paused - (whole("ShadowBday") or paused)
     attempt -= whole("CumulativeSuspensionTime") // max(1, whole("NumJobStarts"))
     marks = Marks(*map(entry.number, Marks._fields))
     profile = job_ads.profile_of(entry).after(marks.OwnerOutlived or 0)
     cluster = str(whole("ClusterId"))
-    return QueuedJob(cluster, "", status, whole("QDate"), since, attempt, profile, marks)
+    takes_gate = entry.get("OwnerGate", "").strip('"').lower() != "false"
+    return QueuedJob(cluster, "", status, whole("QDate"), attempt, profile, marks, takes_gate)
 
 
 def edit(wanted: Iterable[tuple[QueuedJob, Marks]]) -> None:
@@ -113,5 +112,19 @@ def edit(wanted: Iterable[tuple[QueuedJob, Marks]]) -> None:
                 raise
 
 
-def has_gated_jobs() -> bool:
-    return bool(run_program("condor_q", "-allusers", *_GATED, "-limit", "1", "-af", "Cmd").strip())
+def reread_if_newer(path: Path, address_file: str) -> None:
+    """Have the schedd take up a changed map, which only a reconfig does. Needs root.
+
+    That would also put in force whatever an admin is half-way through editing, so it waits until
+    the schedd has read every file of its configuration.
+    """
+    where = "-schedd", "-direct", Path(address_file).read_text().partition("\n")[0]
+    last = run_program("condor_status", *where, "-af", "DaemonLastReconfigTime", timeout=60)
+    listed = run_program("condor_config_val", "-config").splitlines()
+    configuration = [file for line in listed if (file := Path(line.strip())).is_file()]
+
+    def is_unread(file: Path) -> bool:
+        return int(file.stat().st_mtime) > (number(last) or 0)
+
+    if is_unread(path) and not any(map(is_unread, configuration)):
+        run_program("condor_reconfig", "-daemon", "schedd", timeout=30)

@@ -2,20 +2,22 @@
 
 from ownerfactor.policies.day_and_night import DAY_AND_NIGHT
 from ownerfactor.policies.evict_surplus import EVICTING_SURPLUS
-from ownerfactor.policies.gate import GATE
 from ownerfactor.policies.guest_vm import GUEST_VM
 from ownerfactor.policies.keep_free import KEEP_FREE
+from ownerfactor.policies.keep_suspended import KEEPING_SUSPENDED
 from ownerfactor.policies.learned_cpus import LENDING_SPARE_CPUS
+from ownerfactor.policies.strict_gate import STRICT_GATE
 from ownerfactor.policies.true_load import TRUE_LOAD
 
 # In the drop-in's order: a policy may use the macros of those before it.
 POLICIES = (
-    GATE,
+    STRICT_GATE,
     TRUE_LOAD,
     GUEST_VM,
     DAY_AND_NIGHT,
     EVICTING_SURPLUS,
     LENDING_SPARE_CPUS,
     KEEP_FREE,
+    KEEPING_SUSPENDED,
 )
 SETTINGS = tuple(setting for policy in POLICIES for setting in policy.settings)

@@ -4,7 +4,7 @@ import csv
 from collections.abc import Mapping, Sequence
 from typing import TextIO
 
-from ownerfactor.forecast.outlook import CHANCE_HOURS
+from ownerfactor.forecast.coarse import CHANCE_HOURS
 from ownerfactor.forecast.scores import Score
 from ownerfactor.intervals.cells import to_cell
 from ownerfactor.levels import HOUR

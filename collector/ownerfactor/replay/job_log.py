@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
-from itertools import chain, tee
+from itertools import chain
 from pathlib import Path
 from statistics import median
 from typing import NamedTuple
@@ -16,7 +16,7 @@ from ownerfactor.condor.job_history import (
     with_rotations,
 )
 from ownerfactor.errors import OwnerFactorError
-from ownerfactor.lengths.job_ads import finished_jobs, kinds
+from ownerfactor.lengths.job_ads import FINISHED, finished_job, kinds
 from ownerfactor.lengths.learner import Profile
 from ownerfactor.levels import DAY, HOUR, MINUTE
 from ownerfactor.replay.results import JobLog
@@ -27,10 +27,7 @@ _SWF_FIELDS = 12  # up to the user; the standard has 18
 _SWF_CANCELLED = 5
 _SWF_PARTS = (2, 3, 4)  # the status of one stretch of a job, which has a line for the whole too
 _NOT_OF_A_JOB = ("EpochWriteDate", "BadputCausedByPreemption", "EventTypeNumber")
-_IN_ADS = (
-    *("GlobalJobId", "ClusterId", "ProcId", "QDate", *_NOT_OF_A_JOB),
-    *("WhenToTransferOutput", "RemoteWallClockTime", "CumulativeSuspensionTime"),
-)
+_IN_ADS = ("GlobalJobId", "ProcId", *_NOT_OF_A_JOB, *FINISHED)
 
 
 class Work(NamedTuple):
@@ -81,9 +78,7 @@ def _jobs_in(path: Path) -> Iterator[_Logged]:
 
 
 def _history_jobs(path: Path, blocks: Iterable[str]) -> Iterator[_Logged]:
-    for_ads, for_jobs = tee(blocks)
-    both = zip(entries(for_ads, _IN_ADS), finished_jobs(for_jobs), strict=True)
-    for index, (ad, job) in enumerate(both):
+    for index, ad in enumerate(entries(blocks, _IN_ADS)):
         if ad.keys() & _NOT_OF_A_JOB:
             raise OwnerFactorError(
                 f"{path} has a record for each attempt or event, and not for each job; "
@@ -92,15 +87,10 @@ def _history_jobs(path: Path, blocks: Iterable[str]) -> Iterator[_Logged]:
         # Each access point numbers its jobs from 1.
         number = f"{ad['ClusterId']}.{ad.get('ProcId')}" if "ClusterId" in ad else f"{path} {index}"
         key = f"{ad.text('GlobalJobId')} {number}"
-        if not job:
+        if job := finished_job(ad):
+            yield _Logged(job.submitted, key, job.cpus, Work(job.seconds, _shared(job.profile)))
+        else:
             yield _Logged(ad.whole("QDate"), key)
-            continue
-        seconds = job.seconds
-        # Such a job goes on where it was evicted, but only its last attempt counts as committed.
-        if ad.text("WhenToTransferOutput").upper() == "ON_EXIT_OR_EVICT":
-            in_all = ad.whole("RemoteWallClockTime") - ad.whole("CumulativeSuspensionTime")
-            seconds = max(seconds, in_all)
-        yield _Logged(job.submitted, key, job.cpus, Work(seconds, _shared(job.profile)))
 
 
 def _swf_jobs(path: Path, blocks: Iterable[str]) -> Iterator[_Logged]:

@@ -5,28 +5,25 @@ import zlib
 from array import array
 from collections import defaultdict
 from collections.abc import Sequence
-from datetime import datetime, tzinfo
-from functools import cache
+from datetime import tzinfo
 
 from ownerfactor.attributes.long_term import owner_factor
-from ownerfactor.attributes.private import CoarseChances
-from ownerfactor.forecast.hindsight import past_chances
-from ownerfactor.forecast.outlook import CHANCE_HOURS
+from ownerfactor.forecast.clock import PER_DAY, of_zone
+from ownerfactor.forecast.coarse import CHANCE_HOURS
+from ownerfactor.forecast.hindsight import chances_by_hours, past_forecasters
 from ownerfactor.forecast.scores import FlatRate
-from ownerfactor.levels import DAY, HOUR, QUARTER, WEEK, Levels, Span
+from ownerfactor.levels import DAY, HOUR, QUARTER, WEEK, Levels
 from ownerfactor.replay.trace import Trace
 
 POLICIES = ("random", "uptime_ratio", "longest_idle", "owner_factor", "forecast", "oracle")
 KNOWN_DAYS_NEEDED = 14
 KNOWN_DAYS_OUT_OF = 56
-# The ad has twice as many, but a longer job is rare, and would double the time that this takes.
-_CURVE_HOURS = 24
 
 
 class Offers:
     """A table with a row for each offer. It has millions, so the columns are packed."""
 
-    def __init__(self, hours: Sequence[float] = CHANCE_HOURS) -> None:
+    def __init__(self) -> None:
         self.machine = array("i")
         self.time = array("q")
         # What came next, in seconds.
@@ -36,7 +33,8 @@ class Offers:
         self.idle = array("i")
         self.uptime_ratio = array("f")
         self.owner_factor = array("f")
-        self.chance = {length: array("d") for length in hours}
+        self.chance = {hours: array("d") for hours in CHANCE_HOURS}
+        self.switched_on = {hours: array("f") for hours in CHANCE_HOURS}
         self.flat_rate = {hours: array("f") for hours in CHANCE_HOURS}
 
     def extend(self, other: "Offers") -> None:
@@ -58,23 +56,6 @@ class Offers:
         }
         return bytes(len(self.time)) if policy == "random" else columns[policy]
 
-    def advertised(self, private: bool) -> dict[int, Sequence[float]]:
-        """The chances as the negotiator sees them, by a job's length in seconds."""
-        if not private:
-            return {round(hours * HOUR): column for hours, column in self.chance.items()}
-        columns = {round(hours * HOUR): array("d") for hours in self.chance}
-
-        @cache
-        def coarse(*steps: float) -> list[float]:
-            chances = CoarseChances(dict(zip(CHANCE_HOURS, steps, strict=True)))
-            return list(map(chances.chance, columns))
-
-        for row in range(len(self.time)):
-            ad = CoarseChances.of(lambda seconds: self.chance[seconds / HOUR][row])  # noqa: B023
-            for column, chance in zip(columns.values(), coarse(*ad.by_hours.values()), strict=True):
-                column.append(chance)
-        return dict(columns)
-
     def decisions(self, hours: int, fewest: int = 2) -> dict[int, Sequence[int]]:
         """By rising time, the rows of the machines whose next `hours` are known."""
         rows: dict[int, array[int]] = defaultdict(lambda: array("i"))
@@ -84,16 +65,8 @@ class Offers:
         return {time: rows[time] for time in sorted(rows) if len(rows[time]) >= fewest}
 
 
-def machine_offers(
-    machine: int,
-    name: str,
-    spans: Sequence[Span],
-    decisions: range,
-    zone: tzinfo,
-    lengths: Sequence[float] = CHANCE_HOURS,
-) -> Offers:
-    """With a chance for each of `lengths`, which are rising hours."""
-    trace, offers = Trace(spans), Offers(lengths)
+def machine_offers(machine: int, name: str, trace: Trace, decisions: range, zone: tzinfo) -> Offers:
+    offers = Offers()
     outcomes: dict[int, dict[int, bool]] = {hours: {} for hours in CHANCE_HOURS}
     restart = zlib.crc32(name.encode()) % WEEK
     for start, end, gap in trace.free_spells():
@@ -110,16 +83,12 @@ def machine_offers(
                 offers.idle.append(time - start)
                 offers.uptime_ratio.append(_uptime_ratio(trace, time, restart))
                 offers.owner_factor.append(_owner_factor(trace, time))
-
-    def utc_offset(time: int) -> int:
-        offset = datetime.fromtimestamp(time, zone).utcoffset()
-        return int(offset.total_seconds()) if offset else 0
-
-    on_curve = [length for length in lengths if length <= _CURVE_HOURS]
-    for chances in past_chances(trace.timeline(), offers.time, on_curve, utc_offset):
-        chances += [chances[-1] ** (n / on_curve[-1]) for n in lengths[len(on_curve) :]]
-        for column_of_length, chance in zip(offers.chance.values(), chances, strict=True):
-            column_of_length.append(round(chance, 4))  # as the ad has it
+    for forecaster in past_forecasters(trace.timeline(), offers.time, of_zone(zone)):
+        free = chances_by_hours(forecaster.risks(PER_DAY))
+        switched_on = chances_by_hours(forecaster.shutdown_risks(PER_DAY))
+        for index, hours in enumerate(CHANCE_HOURS):
+            offers.chance[hours].append(round(free[index], 4))  # as `status` has it
+            offers.switched_on[hours].append(switched_on[index])
     for hours, column in offers.flat_rate.items():
         column.extend(map(FlatRate(outcomes[hours], hours * HOUR).at, offers.time))
     return offers

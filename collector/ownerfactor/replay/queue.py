@@ -1,149 +1,97 @@
 """A queue whose jobs occupy machines, and start again from nothing when evicted."""
 
 import random
-from collections import defaultdict, deque
-from collections.abc import Callable, Iterator, Sequence
-from heapq import heapify, heappop, heappush
+from collections import deque
+from collections.abc import Sequence
 from typing import NamedTuple
 
-from ownerfactor.lengths.gate import GATE_CHANCE
-from ownerfactor.lengths.learner import Profile
-from ownerfactor.lengths.ranking import LONG_HOURS
 from ownerfactor.levels import HOUR
-from ownerfactor.replay.access_point import (
-    AccessPoint,
-    Attempt,
-    Chances,
-    Demand,
-    LearningAccessPoint,
-)
-from ownerfactor.replay.offers import POLICIES, Offers
-from ownerfactor.replay.results import RECOMMENDED, Run
-from ownerfactor.replay.workload import LOADS as LOADS
+from ownerfactor.replay.access_point import Waiting
+from ownerfactor.replay.course import Course, course
+from ownerfactor.replay.negotiator import Negotiator
+from ownerfactor.replay.results import Run
+from ownerfactor.replay.scenarios import Pool, Scenario
 from ownerfactor.replay.workload import Decisions, Job
 
-GATE = 0.5
-OTHER_GATES = (0.25, 0.75)
 
-
-class Scenario(NamedTuple):
-    load: str
-    policy: str
-    gate: float | None
-
-
-SCENARIOS = [
-    Scenario(load, policy, gate)
-    for load in LOADS
-    for policy in (*POLICIES, RECOMMENDED)
-    for gate in (None, *sorted([GATE, *(OTHER_GATES if policy == "forecast" else ())]))
-    if not (gate and policy == RECOMMENDED)
-]
-
-
-class _Waiting(NamedTuple):
+class _Attempt(NamedTuple):
     job: Job
-    since: int
+    course: Course
 
 
 def simulate(
-    offers: Offers, chances: Chances, decisions: Decisions, jobs: Sequence[Job], scenario: Scenario
+    pool: Pool,
+    decisions: Decisions,
+    step: int,
+    jobs: Sequence[Job],
+    scenario: Scenario,
+    seed: int = 0,
 ) -> Run:
-    if scenario.policy == RECOMMENDED:
-        point: AccessPoint = LearningAccessPoint(chances, GATE_CHANCE.read({}) or 0)
-    else:
-        point = AccessPoint(scenario.gate or 0)
-    negotiator = _Negotiator(offers, chances, scenario.policy, point)
+    point = scenario.access_point()
+    negotiator = Negotiator(point, scenario.rules(pool))
+    machine_of, rng = pool.offers.machine, random.Random(seed)
     arrivals = deque(jobs)
-    going: dict[int, Attempt] = {}  # by machine
-    ends: list[tuple[int, int]] = []  # a heap of times and machines
-    finished = work = evictions = lost = turnaround = longest_wait = 0
-    last = max(decisions, default=0)
+    attempts: list[_Attempt] = []
+    going: dict[int, _Attempt] = {}  # by machine
+    left_idle: set[int] = set()  # machines, at the last decision
+    longest_wait = before = 0
     for now, rows in decisions.items():
         while arrivals and arrivals[0].submitted <= now:
-            negotiator.enqueue(_Waiting(arrivals[0], arrivals.popleft().submitted))
-        while ends and ends[0][0] <= now:
-            end, machine = heappop(ends)
-            start, job, _ = attempt = going.pop(machine)
-            if end - start == job.seconds:
-                point.see_end(end, attempt)
-            else:
-                negotiator.enqueue(_Waiting(point.after_eviction(job, end - start), end))
-        idle = [row for row in rows if offers.machine[row] not in going]
-        point.see_pool(now, rows, len(idle), going.values())
-        for (job, since), easing, row in negotiator.match(now, idle):
-            ran = min(job.seconds, offers.free_for[row])
-            going[offers.machine[row]] = Attempt(now, job, easing)
-            heappush(ends, (now + ran, offers.machine[row]))
-            longest_wait = max(longest_wait, now - since)
-            if ran == job.seconds:
-                finished += 1
-                work += ran
-                turnaround += now + ran - last
-            else:
-                evictions += 1
-                lost += ran
+            point.enqueue(Waiting(arrivals[0], arrivals.popleft().submitted))
+        negotiator.age_usage(now - before)
+        for machine, (job, went) in list(going.items()):
+            ran = went.ran_by(now)
+            # After `setup manager`, a suspended job costs its user nothing.
+            if ran > went.ran_by(before) or not scenario.is_ours:
+                negotiator.charge(job.user, step)
+            if went.end <= now:
+                del going[machine]
+                if ran == job.seconds:
+                    point.see_finish(job)
+                else:
+                    point.enqueue(Waiting(job._replace(profile=job.profile.after(ran)), went.end))
+        idle, before = [row for row in rows if machine_of[row] not in going], now
+        if idle and point.waiting:
+            rng.shuffle(idle)
+            point.see_running((job.profile.kinds, went.ran_by(now)) for job, went in going.values())
+            just_free = {row for row in idle if machine_of[row] not in left_idle}
+            for (job, since), row, start in negotiator.match(now, idle, just_free):
+                machine = machine_of[row]
+                limit = scenario.suspension_limit(pool, machine)
+                went = course(pool.traces[machine], start, job.seconds, limit)
+                going[machine] = _Attempt(job, went)
+                attempts.append(going[machine])
+                longest_wait = max(longest_wait, start - since)
+        left_idle = {machine_of[row] for row in idle}
+    queues = (queue for by_likeness in point.waiting.values() for queue in by_likeness.values())
+    longest_wait = max([longest_wait, *(before - since for queue in queues for _, since in queue)])
+    period = min(decisions, default=0), before
+    return _sum_up(pool, scenario, jobs, attempts, longest_wait, period)
+
+
+def _sum_up(
+    pool: Pool,
+    scenario: Scenario,
+    jobs: Sequence[Job],
+    attempts: Sequence[_Attempt],
+    longest_wait: int,
+    period: tuple[int, int],
+) -> Run:
+    ran = [went.ran_by(went.end) for _, went in attempts]
+    done = [a for a, seconds in zip(attempts, ran, strict=True) if seconds == a.job.seconds]
+    work = sum(job.seconds for job, _ in done)
     # Leaving out the jobs that never finish would flatter a policy that starves them.
-    turnaround += sum(last - job.submitted for job in jobs)
-    longest_wait = max([longest_wait, *(last - since for _, since in negotiator.queued())])
+    ends = {job.number: went.end for job, went in done}
+    turnaround = sum(ends.get(job.number, period[1]) - job.submitted for job in jobs)
+    owners_time = sum(trace.owner.between(*period) for trace in pool.traces)
     return Run(
         *scenario,
         jobs=len(jobs),
-        jobs_finished=finished,
-        evictions=evictions,
-        finished_hours=work / HOUR if work % HOUR else work // HOUR,
-        lost_hours=lost / HOUR,
+        jobs_finished=len(done),
+        evictions=len(attempts) - len(done),
+        finished_hours=work / HOUR,
+        lost_hours=(sum(ran) - work) / HOUR,
         turnaround_hours=turnaround / len(jobs) / HOUR if jobs else None,
         longest_wait_hours=longest_wait / HOUR if jobs else None,
+        owner_held_percent=100 * sum(went.held for _, went in attempts) / (owners_time or 1),
     )
-
-
-class _Negotiator:
-    """Gives the oldest job the idle machine that ranks best for it, among those that accept it."""
-
-    def __init__(self, offers: Offers, chances: Chances, policy: str, point: AccessPoint) -> None:
-        self._chances, self._point = chances, point
-        self._ranks = None if policy in ("forecast", RECOMMENDED) else offers.ranks(policy, 1)
-        self._queues: dict[Profile, list[_Waiting]] = defaultdict(list)  # heaps of like jobs
-        self._rng = random.Random(0)
-
-    def enqueue(self, waiting: _Waiting) -> None:
-        heappush(self._queues[self._point.likeness(waiting.job.profile)], waiting)
-
-    def queued(self) -> Iterator[_Waiting]:
-        return (waiting for queue in self._queues.values() for waiting in queue)
-
-    def match(self, now: int, idle: list[int]) -> Iterator[tuple[_Waiting, int, int]]:
-        """Each job that starts, with the easing of its gate and its row."""
-        self._rng.shuffle(idle)  # breaks ties
-        choices: dict[Demand, deque[int]] = {}
-        taken: set[int] = set()
-        heads = [(queue[0], profile) for profile, queue in self._queues.items()]
-        heapify(heads)
-        while heads and len(taken) < len(idle):
-            head, profile = heappop(heads)
-            easing = self._point.easing(now, *head)
-            demand = self._point.demand(profile, easing)
-            if demand not in choices:
-                choices[demand] = self._best_first(idle, demand)
-            rows, queue = choices[demand], self._queues[profile]
-            while rows and rows[0] in taken:
-                rows.popleft()
-            if rows:
-                taken.add(rows[0])
-                yield heappop(queue), easing, rows[0]
-                if queue:
-                    heappush(heads, (queue[0], profile))
-                else:
-                    del self._queues[profile]
-
-    def _best_first(self, idle: list[int], demand: Demand) -> deque[int]:
-        chances = self._chances[demand.length]
-        willing = [row for row in idle if chances[row] >= demand.min_chance]
-        return deque(sorted(willing, key=self._rank(demand), reverse=True))
-
-    def _rank(self, demand: Demand) -> Callable[[int], float]:
-        if self._ranks is not None:
-            return self._ranks.__getitem__
-        chances, for_long = self._chances[demand.length], self._chances[LONG_HOURS * HOUR]
-        return lambda row: chances[row] * (1 - demand.sparing * for_long[row])

@@ -1,10 +1,17 @@
 """What `replay` finds. The fields are those of its JSON, which docs/replay.md describes."""
 
+from collections.abc import Sequence
+from statistics import fmean
 from typing import Any, NamedTuple
 
 from ownerfactor.forecast.scores import Bin
+from ownerfactor.levels import HOUR
 
+STOCK = "stock"  # HTCondor without us, under POLICY:DESKTOP
+STOCK_12H = "stock_12h"  # the same, with MaxSuspendTime raised to LONGEST_STAY
 RECOMMENDED = "recommended"  # what the three setups give by default
+KEEP_SUSPENDED = "keep_suspended"  # the same, with --keep-suspended at LONGEST_STAY
+LONGEST_STAY = 12 * HOUR
 _FEWEST_DECISIONS, _FEWEST_EVICTIONS = 100, 30
 
 
@@ -42,11 +49,22 @@ class Run(NamedTuple):
     lost_hours: float
     turnaround_hours: float | None
     longest_wait_hours: float | None
+    owner_held_percent: float
 
     @property
     def lost_percent(self) -> float | None:
         """Of the work finished."""
         return 100 * self.lost_hours / self.finished_hours if self.finished_hours else None
+
+
+def mean_run(runs: Sequence[Run]) -> Run:
+    """Of runs that differ only in their luck."""
+    means: dict[str, Any] = {}
+    for name in Run._fields[3:]:
+        if None not in (values := [getattr(run, name) for run in runs]):
+            is_count = name in ("jobs", "jobs_finished", "evictions")
+            means[name] = round(fmean(values)) if is_count else fmean(values)
+    return runs[0]._replace(**means)
 
 
 class JobLog(NamedTuple):
@@ -66,14 +84,14 @@ class Replay(NamedTuple):
     queue_decisions: int
     job_log: JobLog | None  # None if the queue had made-up jobs
     queue: list[Run]
-    private: bool = False  # the queue saw only the coarse chances of `setup execute --private`
+    private: bool = False  # the queue saw no OwnerFactor, as under `setup execute --private`
 
     def run(self, load: str, policy: str, gate: float | None = None) -> Run:
         return next(run for run in self.queue if run[:3] == (load, policy, gate))
 
     def can_tell(self, load: str) -> bool:
         """Whether the queue saw enough to compare policies."""
-        evictions = self.run(load, "random").evictions
+        evictions = self.run(load, STOCK).evictions
         return self.queue_decisions >= _FEWEST_DECISIONS and evictions >= _FEWEST_EVICTIONS
 
     def as_json(self) -> Any:

@@ -6,16 +6,17 @@ from functools import partial
 from typing import Any
 
 from ownerfactor.errors import OwnerFactorError
-from ownerfactor.forecast.outlook import CHANCE_HOURS
-from ownerfactor.lengths.ladder import LADDER
+from ownerfactor.forecast.coarse import CHANCE_HOURS
 from ownerfactor.levels import DAY, HOUR, QUARTER, Span
-from ownerfactor.replay import queue
 from ownerfactor.replay.accuracy import accuracy
 from ownerfactor.replay.job_log import Work
 from ownerfactor.replay.offers import KNOWN_DAYS_NEEDED, Offers, machine_offers
 from ownerfactor.replay.parallel import in_parallel
 from ownerfactor.replay.placement import evictions
-from ownerfactor.replay.results import JobLog, Length, Replay, Run
+from ownerfactor.replay.queue import simulate
+from ownerfactor.replay.results import JobLog, Length, Replay, Run, mean_run
+from ownerfactor.replay.scenarios import SCENARIOS, Pool, Scenario
+from ownerfactor.replay.trace import Trace
 from ownerfactor.replay.workload import JOB_MIX, submissions
 
 Machines = Mapping[str, Sequence[Span]]
@@ -45,11 +46,10 @@ def replay(
         )
     times = decision_times(machines)
     work, about_work = log or (None, None)
-    lengths = [length / HOUR for length in LADDER] if log else CHANCE_HOURS
-    offers = Offers(lengths)
+    traces, offers = list(map(Trace, machines.values())), Offers()
     forecasting = [
-        partial(machine_offers, machine, name, spans, times, zone, lengths)
-        for machine, (name, spans) in enumerate(machines.items())
+        partial(machine_offers, machine, name, traces[machine], times, zone)
+        for machine, name in enumerate(machines)
     ]
     for more in progress(in_parallel(forecasting), len(forecasting), "Forecasting"):
         offers.extend(more)
@@ -61,13 +61,16 @@ def replay(
 
     decisions = offers.decisions(max(JOB_MIX), fewest=1)
     judging = [partial(_judge, offers, hours, zone) for hours in CHANCE_HOURS]
-    chances = offers.advertised(private)
+    pool = Pool(traces, offers, zone, private)
 
-    def run_queue(scenario: queue.Scenario) -> Run:
-        jobs = submissions(decisions, times.step, scenario.load, work)
-        return queue.simulate(offers, chances, decisions, jobs, scenario)
+    def run_queue(scenario: Scenario) -> Run:
+        runs = []
+        for seed in scenario.seeds:
+            jobs = submissions(decisions, times.step, scenario.load, work, seed)
+            runs.append(simulate(pool, decisions, times.step, jobs, scenario, seed))
+        return mean_run(runs)
 
-    queueing = [partial(run_queue, scenario) for scenario in queue.SCENARIOS]
+    queueing = [partial(run_queue, scenario) for scenario in SCENARIOS]
     tasks: list[Callable[[], Any]] = [*judging, *queueing]
     results = list(progress(in_parallel(tasks), len(tasks), "Placing jobs"))
     return Replay(

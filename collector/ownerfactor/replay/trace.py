@@ -1,7 +1,7 @@
 """One machine's free, owner and off intervals, with quick answers about any stretch of them."""
 
 from bisect import bisect
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from itertools import accumulate
 
 from ownerfactor.forecast.hindsight import Timeline
@@ -30,7 +30,7 @@ class Trace:
     """`spans` are sorted and disjoint, and neighbours in one state are joined."""
 
     def __init__(self, spans: Sequence[Span]) -> None:
-        self._spans = spans
+        self.spans = spans
         self.known = Tally(spans)
         self.free = Tally([span for span in spans if span.levels == FREE])
         self.owner = Tally([span for span in spans if span.levels == OWNER])
@@ -39,7 +39,7 @@ class Trace:
         """The start and end of each, and the time at which the record next has a gap."""
         spells = []
         following = gap = -1
-        for start, end, levels in reversed(self._spans):
+        for start, end, levels in reversed(self.spans):
             if end != following:
                 gap = end
             if levels == FREE:
@@ -47,10 +47,18 @@ class Trace:
             following = start
         return spells[::-1]
 
+    def spans_from(self, time: int) -> Iterator[Span]:
+        """From the one that `time` is in, until the record has a gap."""
+        for index in range(bisect(self.spans, time, key=lambda span: span.end), len(self.spans)):
+            if (span := self.spans[index]).start > time:
+                return
+            yield span
+            time = span.end
+
     def timeline(self) -> Timeline:
         """The quarters that the cron would read after an import."""
-        start, end = _quarter_at(self._spans[0].start)[0], _quarter_at(self._spans[-1].end)[1]
-        rows = averaged(patched(self._spans, start, end, unknown), _quarter_at)
+        start, end = _quarter_at(self.spans[0].start)[0], _quarter_at(self.spans[-1].end)[1]
+        rows = averaged(patched(self.spans, start, end, unknown), _quarter_at)
         return Timeline(start, "".join(letter(r.levels) * (r.seconds // QUARTER) for r in rows))
 
 

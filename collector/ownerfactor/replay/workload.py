@@ -22,17 +22,21 @@ class Job(NamedTuple):
     seconds: int
     profile: Profile
 
+    @property
+    def user(self) -> str:
+        return self.profile.kinds[-1]
+
 
 def stating(hours: int) -> Work:
     return Work(hours * HOUR, Profile(("",), stated=hours * HOUR))
 
 
 def submissions(
-    decisions: Decisions, step: int, load: str, log: Sequence[Work] | None = None
+    decisions: Decisions, step: int, load: str, log: Sequence[Work] | None = None, seed: int = 0
 ) -> list[Job]:
     """Spread at random over all hours. With no log they are made up, and state their length."""
     steps = LOADS[load] * sum(map(len, decisions.values()))
-    rng = random.Random(0)
+    rng = random.Random(seed)
     if log:
         work = list(_from_log(log, steps, step))
         times = rng.choices(list(decisions), k=len(work))

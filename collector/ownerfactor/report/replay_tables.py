@@ -7,8 +7,9 @@ from rich import box
 from rich.table import Table
 
 from ownerfactor.replay.offers import POLICIES
-from ownerfactor.replay.results import RECOMMENDED, Accuracy, Evictions, JobLog, Length, Replay
+from ownerfactor.replay.results import Accuracy, Evictions, JobLog, Length, Replay
 from ownerfactor.replay.workload import LOADS
+from ownerfactor.report.advice import advice
 from ownerfactor.words import count, listed
 
 _NAMES = {
@@ -18,7 +19,10 @@ _NAMES = {
     "owner_factor": "OwnerFactor",
     "forecast": "Forecast",
     "oracle": "Oracle",
-    RECOMMENDED: "Recommended",
+    "stock": "Stock",
+    "stock_12h": "Stock, 12 h",
+    "recommended": "Recommended",
+    "keep_suspended": "Keep suspended",
     "flat_rate": "Flat rate",
 }
 _NONE = "-"
@@ -26,14 +30,17 @@ _NONE = "-"
 
 def tables(result: Replay, zone: tzinfo) -> Iterator[Table | str]:
     start, end = (datetime.fromtimestamp(edge, zone).date() for edge in (result.start, result.end))
+    answer = advice(result)
+    yield f"{answer.headline}. {answer.detail}\n"
+    if answer.on_keeping_suspended:
+        yield f"{answer.on_keeping_suspended}\n"
     yield f"{result.machines} machines, judged from {start} to {end} ({result.timezone})."
     if result.job_log:
         yield _about_jobs(result.job_log)
-    yield _answer(result)
+    yield _queue(result)
     yield from _by_day(next(length for length in result.lengths if length.hours == 4))
     yield _evictions(result.lengths)
     yield _accuracy(result.lengths)
-    yield _queue(result)
 
 
 def _about_jobs(log: JobLog) -> str:
@@ -44,26 +51,11 @@ def _about_jobs(log: JobLog) -> str:
     )
 
 
-def _answer(result: Replay) -> str:
-    ours, chance = (result.run("medium", policy) for policy in (RECOMMENDED, "random"))
-    if not (result.can_tell("medium") and chance.finished_hours):
-        return (
-            f"There is too little to tell: {count(result.queue_decisions, 'decision')}, and "
-            f"{count(chance.evictions, 'eviction')} with jobs placed at random."
-        )
-    return (
-        f"With `ownerfactor setup` execute, manager and submit, jobs at medium load lose "
-        f"{ours.lost_hours:,.0f} hours of work and finish {ours.finished_hours:,.0f}. Placed at "
-        f"random, they lose {chance.lost_hours:,.0f} and finish {chance.finished_hours:,.0f}. "
-        f"That is from {count(result.queue_decisions, 'decision')}."
-    )
-
-
 def _by_day(length: Length) -> Iterator[str]:
     if length.evictions:
         ours, chance = length.evictions["forecast"], length.evictions["random"]
         yield (
-            f"By day, {ours.percent:.1f}% of 4-hour jobs placed by the forecast are evicted, "
+            f"\nBy day, {ours.percent:.1f}% of 4-hour jobs placed by the forecast are evicted, "
             f"against {chance.percent:.1f}% placed at random, in "
             f"{count(length.decisions, 'decision')}. With three quarters of the free machines in "
             f"use, it is {ours.crowded_percent:.1f}%."
@@ -111,26 +103,30 @@ def _queue(result: Replay) -> Table:
     loads = listed([f"{share:.0%}" for share in LOADS.values()])
     notes = [
         f"Jobs occupy machines and restart when evicted. The loads are {loads} of the free time.",
-        "With a gate, a desktop takes a job only if its chance is at least that.",
-        *(["Only Recommended knows how long jobs run."] if result.job_log else []),
-        *(["The chances are those of --private."] if result.private else []),
+        "Held is the share of the owners' time with a job suspended on their machine.",
+        "A number after a policy is a desktop's --min-chance.",
+        *(
+            ["Only Recommended and Keep suspended know how long jobs run."]
+            if result.job_log
+            else []
+        ),
     ]
     table = _table(
         f"A queue of {jobs}, in hours",
         " ".join(notes),
         ["Load", "Policy"],
-        ["Gate", "Work\nlost", "Work\nfinished", "Turn-\naround", "Longest\nwait"],
+        ["Turn-\naround", "Longest\nwait", "Work\nfinished", "Work\nlost", "Held"],
     )
     for load in LOADS:
         for run in (run for run in result.queue if run.load == load):
-            hours = (run.lost_hours, run.finished_hours)
+            hours = (run.finished_hours, run.lost_hours)
             waits = (run.turnaround_hours, run.longest_wait_hours)
             table.add_row(
                 load,
-                _NAMES[run.policy],
-                _NONE if run.gate is None else f"{run.gate:.2f}",
-                *(f"{figure:,.0f}" for figure in hours),
+                _NAMES[run.policy] + (f" {run.gate:.2f}" if run.gate else ""),
                 *(_NONE if figure is None else f"{figure:,.1f}" for figure in waits),
+                *(f"{figure:,.0f}" for figure in hours),
+                f"{run.owner_held_percent:.1f}%",
             )
         table.add_section()
     return table
@@ -144,6 +140,7 @@ def _table(title: str, caption: str, labels: list[str], figures: list[str]) -> T
         caption=caption,
         caption_justify="left",
         box=box.SIMPLE_HEAD,
+        padding=(0, 1, 0, 0),
         show_edge=False,
     )
     for heading in figures:

@@ -1,0 +1,75 @@
+"""Proving that the schedd still takes jobs, with a submission that leaves nothing behind.
+
+A submit requirement of ours refuses the trial job at the last step, after every transform, and
+says what length it was given. So the job never enters the queue or the history.
+"""
+
+import os
+import pwd
+import re
+import subprocess
+import time
+from typing import NamedTuple
+
+CONFIG = """\
+## Refusing the trial job of `setup submit` and `doctor`, once it has been through the transforms
+
+SUBMIT_REQUIREMENT_NAMES = $(SUBMIT_REQUIREMENT_NAMES) OwnerFactorTrial
+SUBMIT_REQUIREMENT_OwnerFactorTrial = TARGET.OwnerFactorTrial =!= true
+SUBMIT_REQUIREMENT_OwnerFactorTrial_REASON = \\
+  strcat("ownerfactor's trial got the length ", TARGET.OwnerLength ?: "none")"""
+_SUBMIT = (
+    "condor_submit",
+    "-terse",
+    "executable=/bin/true",
+    "hold=true",
+    "MY.OwnerFactorTrial=true",
+)
+_TRIES = 5
+
+
+class Trial(NamedTuple):
+    works: bool | None  # None if it could not be told
+    detail: str
+
+
+def try_submission() -> Trial:
+    for _ in range(_TRIES):
+        done = _as_a_user(*_SUBMIT, "-queue", "1")
+        if done.returncode:
+            return _judge(" ".join(done.stderr.split())[:300])
+        _as_a_user("condor_rm", done.stdout.partition(".")[0])
+        time.sleep(2)  # The schedd may be about to reread its configuration.
+    return Trial(None, "the schedd takes jobs, but has not read ownerfactor's configuration")
+
+
+def _judge(complaint: str) -> Trial:
+    if re.search(r"trial got the length \d", complaint):
+        return Trial(True, "a trial submission went through, and got its length")
+    if re.search("trial got the length|transform", complaint, re.IGNORECASE):
+        return Trial(False, f"a trial submission failed: {complaint}")
+    if "find address" in complaint:
+        return Trial(None, "no submission could be tried, since the schedd is not running")
+    return Trial(None, f"this site refused the trial submission: {complaint}")
+
+
+def _as_a_user(*command: str) -> subprocess.CompletedProcess[str]:
+    """HTCondor takes no job from root."""
+    account = pwd.getpwuid(os.geteuid() or int(os.environ.get("SUDO_UID", 0)))
+    account = account if account.pw_uid else pwd.getpwnam("nobody")
+    is_root = os.geteuid() == 0
+    try:
+        return subprocess.run(
+            command,
+            user=account.pw_uid if is_root else None,
+            group=account.pw_gid if is_root else None,
+            extra_groups=[] if is_root else None,
+            cwd="/tmp",
+            env=os.environ | {"HOME": account.pw_dir},
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            errors="replace",
+            timeout=60,
+        )
+    except subprocess.TimeoutExpired:
+        return subprocess.CompletedProcess(command, 1, "", "the schedd did not answer in 60 s")
