@@ -8,9 +8,8 @@ import statistics
 import subprocess
 import time
 
-from ownerfactor.attributes.chances import forecast_values
+from ownerfactor.attributes.chances import FREE_CHANCE, chances_by_length, chances_for_job
 from ownerfactor.condor.classad import Expiring, render
-from ownerfactor.forecast.outlook import Outlook
 from tests.sandbox import Pool, Sandbox, wait_for
 
 ADS = 10_000
@@ -20,7 +19,7 @@ ATTRIBUTES = """
     Machine Name State Start Offline SlotID PartitionableSlot Cpus TotalSlotCpus Memory OpSys
     TotalLoadAvg TotalVirtualMemory DetectedMemory LastHeardFrom MyCurrentTime OwnerFactor
     OwnerFactorStatus OwnerFreeChance OwnerPresent OwnerLoad OwnerLentCpus OwnerSampleTime
-    OwnerUpdateInterval OwnerRisk OwnerRiskNow
+    OwnerUpdateInterval OwnerFreeChance4h OwnerFreeChance8h
 """
 PEER = "condor_status -af"
 COMMANDS = {
@@ -41,10 +40,12 @@ COMMANDS = {
 def machine_ads(real_ad, number, slots, rng):
     """A real startd's ad under another name, with the attributes of a made-up history."""
     now = int(time.time())
-    outlook = Outlook([rng.random() / 50 for _ in range(193)], 0.0, 2, 0, 1.0, 0.0)
+    chances = {FREE_CHANCE: sorted((rng.randrange(11) / 10 for _ in range(4)), reverse=True)}
     until = now + 3600 + rng.randrange(300)
     machine = f"desk-{number}.example.org"
-    own = forecast_values(outlook, now, until) | {
+    own = {
+        **chances_by_length(chances, until, taken=False),
+        **chances_for_job(chances, taken=False),
         "Machine": machine,
         "TotalLoadAvg": round(rng.random(), 2),
         "OwnerFactor": round(rng.random(), 6),

@@ -48,7 +48,6 @@ def seconds_by_batch(roles):
         box.write("/home/alice/long", f"{JOB}{LONG}queue\n", user="alice")
         network.start()
         found = [run_batch(network, *batch) for batch in BATCHES.values()]
-        network.pop_all().close()  # Its own exit would print every log.
         return found
 
 

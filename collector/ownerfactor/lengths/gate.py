@@ -14,8 +14,8 @@ GATE_CHANCE = Setting(
     "OWNERFACTOR_GATE_CHANCE",
     "0.8",
     optional(number(0, 1)),
-    "On an access point: while jobs of half its length wait too, a job leaves a machine that has just "
-    "come free to them, unless its own chance there is at least this. 0 gates no job.",
+    "On an access point: while jobs of half its length wait too, a job leaves them a machine "
+    "that has just come free, unless its own chance there is at least this. 0 gates no job.",
     metavar="P",
 )
 _BACKLOG_AFTER = 5 * MINUTE

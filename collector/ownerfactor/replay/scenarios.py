@@ -56,8 +56,8 @@ class Scenario(NamedTuple):
 
     @property
     def seeds(self) -> range:
-        """The advice compares these policies, and one run's waits are largely luck."""
-        return range(1 if self.policy in POLICIES else 3)
+        """The advice compares the first four, and with few jobs one run is largely luck."""
+        return range(1 if self.policy in POLICIES else 10 if self.load == "light" else 3)
 
     def access_point(self) -> AccessPoint:
         return LearningAccessPoint() if self.is_ours else AccessPoint()
