@@ -2,6 +2,7 @@
 
 Of two logged-in hosts in one pool, `a` has ownerfactor and 12 synthetic weeks of history, and `b`
 has the peers. What HTCondor uses on `a` beyond `b` is ours: the crons, and the startd's side.
+The stretch begins with the login. It then has a visit, and lasts until the cron's hourly run.
 
 As root, from the top of the checkout: python -m benchmarks.hour [MINUTES]
 """
@@ -19,7 +20,7 @@ from tests.synthetic import office_desktop
 
 PEERS = ("collectd-core", "prometheus-node-exporter", "rrdtool")
 PACKAGES = (*PEERS, *desktops.PACKAGES["sway"])
-JOB_MINUTES, TYPING_MINUTE = (5, 35), 20
+JOB_MINUTES, TYPING_MINUTE = (5, 35), 10
 QUERY = "$(condor_status -af State | grep -c Owner)"
 SCRIPT = f"""
 rrdtool update /tmp/n.rrd N:{QUERY} &&
@@ -74,7 +75,7 @@ def resident_mib(box: Sandbox, pid: int | str) -> float:
     return int(box.read(f"/proc/{pid}/status").partition("VmRSS:")[2].split()[0]) / 1024
 
 
-def meters(a: Sandbox, b: Sandbox, helper: str) -> dict[str, float]:
+def meters(a: Sandbox, b: Sandbox, helper: str | None) -> dict[str, float]:
     def ms(box: Sandbox, name: str) -> float:
         return unit(box, name, "CPUUsageNSec") / 1e6
 
@@ -83,7 +84,9 @@ def meters(a: Sandbox, b: Sandbox, helper: str) -> dict[str, float]:
 
     return {
         "sampler": ms(a, "ownerfactor"),
-        "session helper": int(a.read(f"/proc/{helper}/schedstat").split()[0]) / 1e6,
+        "session helper": int(a.read(f"/proc/{helper}/schedstat").split()[0]) / 1e6
+        if helper
+        else 0,
         "crons and startd": ms(a, "condor") - ms(b, "condor"),
         "collectd": ms(b, "peer-collectd"),
         "node_exporter": ms(b, "peer-exporter"),
@@ -99,7 +102,7 @@ def run_for(minutes: int, submit: Pool, desktop: desktops.Desktop, peers: Sandbo
         peers.run("python3", "-c", SCRAPE)
         for host in "ab" if minute % 60 in JOB_MINUTES else "":
             submit.submit(f'requirements = Machine == "{host}.pool.test"', script="sleep 300")
-        if minute % 60 == TYPING_MINUTE:
+        if minute == TYPING_MINUTE:
             typist = desktop.start_typing()
             time.sleep(30)
             desktop.box.run("kill", typist)
@@ -107,7 +110,7 @@ def run_for(minutes: int, submit: Pool, desktop: desktops.Desktop, peers: Sandbo
     return script
 
 
-def main(minutes: int = 60) -> None:
+def main(minutes: int = 85) -> None:
     with Network() as network:
         a, b = (network.add_desktop(name, booted=True, packages=PACKAGES).box for name in "ab")
         install(a)
@@ -115,10 +118,10 @@ def main(minutes: int = 60) -> None:
         network.start()
         for box in (a, b):  # condor_procd reads every process, a desktop's too.
             desktops.prepare(box, "sway")
+        time.sleep(30)  # for the start's own work to end
+        before = meters(a, b, None)
         desktop, _ = (desktops.Desktop(box, "sway") for box in (a, b))
         (helper,) = wait_for(desktop.helpers, "the session helper")
-        time.sleep(11 * MINUTE)  # The login is a visit too, and the cron hears of its end by then.
-        before = meters(a, b, helper)
         script = run_for(minutes, network.submit, desktop, b)
         used = {name: now - before[name] for name, now in meters(a, b, helper).items()}
         lines = used.pop("lines")
@@ -131,6 +134,7 @@ def main(minutes: int = 60) -> None:
             print(
                 f"{name}: {mib:.1f} MiB; node_exporter {exporter:.1f}; ratio {mib / exporter:.2f}"
             )
+        print(a.shell("grep 'job ownerfactor started' /var/log/condor/StartLog"))
         print(f"StartLog: {lines:.0f} more lines than without ownerfactor")
         print(network.submit.box.run("condor_history", "-af", "LastRemoteHost", "JobStatus"))
         print(a.attempt("ownerfactor", "doctor").stdout)

@@ -50,7 +50,7 @@ def main() -> None:
     machines = dict(list(read_machines([args.trace], args.zone, print).items())[: args.machines])
     offers, times = Offers(), decision_times(machines)
     for machine, (name, spans) in enumerate(machines.items()):
-        offers.extend(machine_offers(machine, name, spans, times, args.zone))
+        offers.extend(machine_offers(machine, name, Trace(spans), times, args.zone))
     decisions = {t: r for t, r in offers.decisions(HOURS).items() if t // DAY % args.every == 0}
     judged = sorted(row for rows in decisions.values() for row in rows)
     timelines = [Trace(spans).timeline() for spans in machines.values()]
