@@ -148,15 +148,17 @@ def test_an_owner_sees_pauses_erases_and_opts_out(pool):
     assert oldest >= time.strftime("%Y-%m-%d", time.gmtime(time.time() - 22 * 86400))
 
     assert "paused until" in mine(box, "pause 2 days")
-    wait_for(lambda: pool.value("OwnerFactorStatus") == "paused", "the pool to hear", timeout=20)
+    wait_for(lambda: pool.value("OwnerFactorStatus") == "learning", "the pool to hear", timeout=20)
     ad = our_attributes(pool)
-    assert ad["OwnerFactor"] == ad["OwnerFreeChance"] == 0
-    assert not {"OwnerPresent", "OwnerLoad", "OwnerRisk", "OwnerFactor30d"} & set(ad)
+    assert ad["OwnerFactor"] == 0.5 and not {"OwnerFreeChance4h", "OwnerFactor30d"} & set(ad)
     files, before = history_files(box), recorded(box)
     stays(lambda: history_files(box) == files, "nothing is recorded", 4)
     mine(box, "resume")
     wait_for_recording(box, "slots_seen")
     assert recorded(box)["unknown"] >= before["unknown"] + 3
+    pool.restart()  # in place of waiting five minutes for the cron
+    wait_for(lambda: (pool.direct_ads("OwnerFactor")[0]["OwnerFactor"] or 0) > 0.5, "the score")
+    mine(box, "keep-free 1s")  # news, so that the collector hears at once
     wait_for(lambda: (pool.value("OwnerFactor") or 0) > 0.5, "the score to be back", timeout=20)
 
     box.write(f"{STATE_DIR}/damaged-history.gz", "kept aside", user="condor")
@@ -166,7 +168,7 @@ def test_an_owner_sees_pauses_erases_and_opts_out(pool):
     (sampler,) = samplers(box)
     box.run("ownerfactor", "mine", "erase", user="alice", input="y\n")
     wait_for(lambda: pool.value("OwnerFactor") == 0.5, "the pool to forget", timeout=20)
-    assert not {"OwnerRisk", "OwnerFreeChance", "OwnerFactor30d"} & set(our_attributes(pool))
+    assert not {"OwnerFreeChance4h", "OwnerFactor30d"} & set(our_attributes(pool))
     wait_for_recording(box, "slots_seen")
     assert recorded(box)["free"] < 120 and recorded(box)["owner"] == 0
     assert not re.search("damaged|cache", box.run("ls", "-A", STATE_DIR))
@@ -179,9 +181,11 @@ def test_an_owner_sees_pauses_erases_and_opts_out(pool):
     wait_for(lambda: not samplers(box), "the sampler to stop")
     box.run("rm", "-r", STATE_DIR)
     assert "The owner has opted out" in set_up(pool, "--owner=alice")
-    wait_for(lambda: pool.value("OwnerFactorStatus") == "opted out", "the pool to hear")
+    wait_for(lambda: pool.value("OwnerPresent") is False, "the pool to hear")
+    pool.wait_until(*pool.submit(), "running")
     stays(lambda: not recorded(box), "nothing is recorded", 3)
-    assert "opted out" in box.run("ownerfactor", "pool", user="bob")
+    for command in (("ownerfactor", "pool"), ("condor_status", "-long")):
+        assert "opted" not in box.run(*command, user="bob")
     assert faults(box) == []
     mine(box, "opt-in")
     wait_for_recording(box, "slots_seen")
@@ -205,18 +209,12 @@ def click(box, entry, user):
 def test_a_private_lab_machine_under_systemd(booted_pool):
     pool, box = booted_pool, booted_pool.box
     box.shell("groupadd lab; usermod -aG lab alice")
+    pool.configure("UPDATE_INTERVAL = 5\nOWNERFACTOR_CRON_PERIOD = 5", "30-site.conf")
     start(pool, "--owner=@lab", "--keep-free-limit=2h", "--private", "--min-chance=0.5")
-    wait_for_value(pool, "OwnerCronTime > 0")
-    assert "OwnerFactor30d" not in our_attributes(pool)
-    # A restart runs the cron at once. A sample taken meanwhile would be unknown: no forecast.
-    box.run("systemctl", "stop", "ownerfactor")
-    pool.restart()
-    wait_for_value(pool, "OwnerFreeChance1h >= 0.9")
-    box.run("systemctl", "start", "ownerfactor")
-    wait_for_recording(box, "slots_seen")
+    wait_for_value(pool, "OwnerCronTime > 0 && OwnerFreeChance1h >= 0.9")
     ad = our_attributes(pool)
     assert ad["OwnerFactor"] == 0.5 and ad["OwnerFreeChance8h"] in (0, 0.1, 0.2, 0.3, 0.4)
-    assert not [name for name in ad if re.search(r"Risk|Present|Load|News|Spare|\dd$", name)]
+    assert not [name for name in ad if re.search(r"Present|Load|Spare|\dd$", name)]
     assert not re.search("free_ratio|load", box.run("ownerfactor", "export", "--format=prometheus"))
     assert json.loads(box.run("ownerfactor", "status", "--json"))["OwnerFactor"] > 0.8
     assert faults(box) == []

@@ -62,16 +62,17 @@ def test_not_even_a_shutdown_is_recorded_meanwhile(machine, sampler, mine, reque
 
 
 @pytest.mark.parametrize("request_", [Request("pause", HOUR), Request("opt-out")])
-def test_a_stopped_machine_ranks_last_and_tells_nothing(machine, sampler, mine, request_):
+def test_a_stopped_machine_tells_what_a_new_one_does(machine, sampler, mine, request_):
+    new = plain(assess(machine.state_dir))
     give_a_month(machine)
     machine.record(sampler, 2)
     assert plain(assess(machine.state_dir))["OwnerFactor"] > 0.9
     mine(*request_)
-    ad = plain(assess(machine.state_dir))
-    assert ad["OwnerFactorStatus"] == live(machine, "OwnerFactorStatus") in ("paused", "opted out")
-    assert {value for value in ad.values() if not isinstance(value, str)} == {0}
-    assert ad["OwnerFreeChance"] == live(machine, "OwnerFreeChance") == 0
-    assert live(machine, "OwnerPresent") is live(machine, "OwnerFactor30d") is None
+    assert plain(assess(machine.state_dir)) == new
+    assert (live(machine, "OwnerFactorStatus"), live(machine, "OwnerFactor")) == ("learning", 0.5)
+    machine.record(sampler, 1, owner=True)
+    assert live(machine, "OwnerFreeChance4h") is live(machine, "OwnerFactor30d") is None
+    assert live(machine, "OwnerPresent") is True and live(machine, "OwnerLoad") > 1.9
 
 
 def test_a_pause_does_not_hide_a_dead_sampler_for_ever(machine, sampler, mine):
@@ -110,7 +111,7 @@ def test_erase_takes_the_samples_that_wait_too(machine, sampler, mine, monkeypat
         machine.record(sampler, 10, owner=True)
     assert mine("erase") == "The history is erased. Recording is on."
     assert sum(path.stat().st_size for path in machine.state_dir.iterdir()) < 2000
-    assert live(machine, "OwnerFactor") == 0.5 and live(machine, "OwnerRisk") is None
+    assert live(machine, "OwnerFactor") == 0.5 and live(machine, "OwnerFactor30d") is None
     machine.record(sampler, 5)
     sampler.close()
     assert machine.seconds() == (5 * MINUTE, 0, 0)
@@ -155,7 +156,7 @@ def test_keep_free_ends_with_no_sampler_and_is_not_presence(machine, sampler, mi
     machine.run(169 * MINUTE)
     assert live(machine, "OwnerKeepFree") is True
     machine.run(MINUTE)
-    assert live(machine, "OwnerKeepFree") is None
+    assert not live(machine, "OwnerKeepFree")
 
 
 def test_someone_at_the_screen_has_a_limit_and_cannot_undo_the_owner(machine, sampler, mine):

@@ -12,6 +12,7 @@ from ownerfactor import settings
 from ownerfactor.attributes.disclosure import Disclosure, read_disclosure
 from ownerfactor.choices import Choices, read_choices
 from ownerfactor.errors import NoHistory, OwnerFactorError
+from ownerfactor.forecast.stay import KEEP_SUSPENDED
 from ownerfactor.levels import DAY, HOUR
 from ownerfactor.mine.record import Record, read_record
 from ownerfactor.owners import read_owners
@@ -20,9 +21,6 @@ from ownerfactor.sampler.controls import USUAL_FREE_SECONDS, freedom, recording
 from ownerfactor.words import count, duration, listed, moment, percent
 
 _YEAR = 365 * DAY
-_KEEP_SUSPENDED = settings.Setting(
-    "OWNERFACTOR_KEEP_SUSPENDED", "", settings.optional(settings.length("0", "2y")), ""
-)
 _FOR_POLICIES = {
     "OwnerLoad": "how busy it is",
     "OwnerSpareCpus": "how many cores you should leave unused",
@@ -141,7 +139,7 @@ def _controls(
                 "`ownerfactor mine keep-free off` ends that."
             ),
         )
-    if stay := _KEEP_SUSPENDED.read(knobs):
+    if stay := KEEP_SUSPENDED.read(knobs):
         yield (
             "Paused jobs",
             (

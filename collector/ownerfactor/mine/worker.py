@@ -37,7 +37,8 @@ def _text(state_dir: Path, is_owner: bool) -> str:
     days = account.record.days if account.record else []
     ours = {name: attribute.meaning.replace("`", "") for name, attribute in ATTRIBUTES.items()}
     for name in re.findall(r"\bOwner\w+", knobs.get("STARTD_ATTRS", "")):
-        ours.setdefault(name, "Part of the rule by which this computer takes jobs.")
+        for suffix in ("", "Value", "Time"):  # The startd adds those two to one that it latches.
+            ours.setdefault(name + suffix, "Part of the rule by which this computer takes jobs.")
     sections = {
         account.headline: [account.state],
         "What is recorded": account.recorded,
