@@ -35,7 +35,7 @@ def version(host: Host) -> Finding:
     late, new_slot = faults.CRON_LATE_IN_POLICY, faults.NEW_SLOT_NOT_IDLE
     if fixed := late.fixed_in(installed):
         live = any(policy.follows_live_values and policy.is_on(host.knobs) for policy in POLICIES)
-        effect = "so jobs yield to the owner late" if live else "which no policy here depends on"
+        effect = "so jobs yield to the owner late" if live else "so `mine keep-free` acts late"
         return Finding(
             "fail" if live else "warn", f"in {name}, {late.harm}, {effect}", f"upgrade to {fixed}"
         )

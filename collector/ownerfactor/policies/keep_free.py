@@ -20,4 +20,4 @@ WANT_SUSPEND = ($(WANT_SUSPEND)) && !(MY.OwnerKeepFree =?= true && Activity == "
 PREEMPT = ($(PREEMPT)) || MY.OwnerKeepFree =?= true
 """
 
-KEEP_FREE = Policy((KEEP_FREE_LIMIT,), _CONFIG, follows_live_values=True)
+KEEP_FREE = Policy((KEEP_FREE_LIMIT,), _CONFIG)

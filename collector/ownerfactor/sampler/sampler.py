@@ -135,6 +135,15 @@ class Sampler:
         with suppress(OSError):
             self._keep_house(choices)
 
+    @property
+    def is_guarding_memory(self) -> bool:
+        """While a job sits out a visit, `guard_memory` is due every second."""
+        return self._live_ad.stays.is_guarding_memory
+
+    def guard_memory(self) -> None:
+        if self._live_ad.stays.notices_shortage():
+            self._publish(self.choices())
+
     def close(self) -> bool:
         """False if samples could not be saved."""
         self._observer.close()

@@ -59,7 +59,10 @@ def _keep_sampling(
         if idle > job.interval:
             # schedule goes by naive local time, and would sit out the hour when summer time ends.
             scheduler.run_all()
-        elif not (received := wait(max(idle, 0))):
+            continue
+        received = wait(max(min(idle, 1) if sampler.is_guarding_memory else idle, 0))
+        if not received:
+            sampler.guard_memory()
             scheduler.run_pending()
         elif received == {signal.SIGHUP}:
             _reload(sampler, load_config)

@@ -20,7 +20,7 @@ class Stays:
     """It tells the startd only yes or no, since the pool can read all that the startd is told."""
 
     def __init__(self) -> None:
-        self.is_guarding_memory = False  # while true, `notices_shortage` is due every second
+        self.is_guarding_memory = False
         self._needs_memory = False
         self._give_up_at: float | None = None
         self._may_stay: Value = 0
