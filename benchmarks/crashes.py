@@ -7,7 +7,7 @@ import random
 import tempfile
 from pathlib import Path
 
-from tests.history.killing import PHASES, Trials
+from tests.desktop.history.killing import PHASES, Trials
 
 TRIALS = 1000
 

@@ -13,13 +13,13 @@ import time
 from itertools import pairwise
 from pathlib import Path
 
-from ownerfactor.history.directory import Files
-from ownerfactor.history.journal import Journal
-from ownerfactor.history.recorder import RECORDS_A_SNAPSHOT
-from ownerfactor.history.recovery import compact, rebuild
-from ownerfactor.history.store import fill_history
-from ownerfactor.levels import DAY, MINUTE, Span
-from tests.history.helpers import mounted, new_ext4_image, random_sample
+from ownerfactor.base.levels import DAY, MINUTE, Span
+from ownerfactor.desktop.history.directory import Files
+from ownerfactor.desktop.history.journal import Journal
+from ownerfactor.desktop.history.recorder import RECORDS_A_SNAPSHOT
+from ownerfactor.desktop.history.recovery import compact, rebuild
+from ownerfactor.desktop.history.store import fill_history
+from tests.desktop.history.helpers import mounted, new_ext4_image, random_sample
 from tests.synthetic import office_desktop
 
 MINUTES = 20

@@ -12,8 +12,8 @@ from pathlib import Path
 
 import psutil
 
-from ownerfactor.history.store import fill_history
-from ownerfactor.levels import MINUTE
+from ownerfactor.base.levels import MINUTE
+from ownerfactor.desktop.history.store import fill_history
 from tests.sandbox import Pool, Sandbox, wait_for
 from tests.synthetic import office_desktop
 

@@ -12,8 +12,8 @@ import tempfile
 import time
 from pathlib import Path
 
-from ownerfactor.history.store import fill_history
-from ownerfactor.levels import MINUTE
+from ownerfactor.base.levels import MINUTE
+from ownerfactor.desktop.history.store import fill_history
 from tests.daemons.steps import STATE_DIR, samplers
 from tests.sandbox import Network, Pool, Sandbox, desktops, wait_for
 from tests.synthetic import office_desktop

@@ -12,16 +12,14 @@ from itertools import groupby
 from pathlib import Path
 from zoneinfo import ZoneInfo
 
-from ownerfactor.forecast.forecaster import Forecaster, chance
-from ownerfactor.forecast.hindsight import Timeline
-from ownerfactor.forecast.model import Model
-from ownerfactor.importers import read_machines
-from ownerfactor.levels import DAY, HOUR, QUARTER
-from ownerfactor.replay.accuracy import accuracy
-from ownerfactor.replay.offers import Offers, machine_offers
-from ownerfactor.replay.placement import evictions
-from ownerfactor.replay.run import decision_times
-from ownerfactor.replay.trace import Trace
+from ownerfactor.base.levels import DAY, HOUR, QUARTER
+from ownerfactor.logs import read_machines
+from ownerfactor.model.forecast.forecaster import Forecaster, Timeline, chance
+from ownerfactor.model.forecast.model import Model
+from ownerfactor.pool.replay.judging import accuracy, evictions
+from ownerfactor.pool.replay.offers import Offers, machine_offers
+from ownerfactor.pool.replay.run import decision_times
+from ownerfactor.pool.replay.trace import Trace
 
 HOURS = 4
 KEPT_DAYS = (28, 14, 7, 1)

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from tests.sandbox import Pool, Sandbox
 
-REAL = Path(__file__).parents[1] / "tests/outcomes/logs/eviction/history"
+REAL = Path(__file__).parents[1] / "tests/pool/outcomes/logs/eviction/history"
 FOLDER = "/var/lib/ownerfactor-submit"
 CLUSTER = 1000
 # A pass reads only the last 100 MiB, so the rest of the file is a hole of the right size.

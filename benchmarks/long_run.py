@@ -11,10 +11,11 @@ import tempfile
 from pathlib import Path
 
 import ownerfactor.cli.sample  # noqa: F401  (all that the real sampler loads)
+
 from ownerfactor.condor.knobs import read_knobs
-from ownerfactor.machine import Machine, Moment
-from ownerfactor.sampler.config import read_config
-from ownerfactor.sampler.sampler import Sampler
+from ownerfactor.desktop.machine import Machine, Moment
+from ownerfactor.desktop.sampler.config import read_config
+from ownerfactor.desktop.sampler.sampler import Sampler
 
 
 class HurriedMachine(Machine):

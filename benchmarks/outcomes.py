@@ -14,7 +14,7 @@ from itertools import islice
 
 import classad2
 
-from tests.outcomes.synthetic import MONDAY, epoch, pool
+from tests.pool.outcomes.synthetic import MONDAY, epoch, pool
 
 DAYS = 180
 PEER_ATTEMPTS = 20_000

@@ -8,8 +8,8 @@ import statistics
 import subprocess
 import time
 
-from ownerfactor.attributes.chances import FREE_CHANCE, chances_by_length, chances_for_job
 from ownerfactor.condor.classad import Expiring, render
+from ownerfactor.desktop.ad.chances import FREE_CHANCE, chances_by_length, chances_for_job
 from tests.sandbox import Pool, Sandbox, wait_for
 
 ADS = 10_000

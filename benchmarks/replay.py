@@ -9,8 +9,8 @@ import time
 from datetime import timezone
 from itertools import groupby
 
-from ownerfactor.levels import UNKNOWN, Levels, Span
-from ownerfactor.replay.run import replay
+from ownerfactor.base.levels import UNKNOWN, Levels, Span
+from ownerfactor.pool.replay.run import replay
 from tests.synthetic import office_desktop
 
 WEEKS = 26

@@ -13,7 +13,7 @@ from datetime import datetime
 from itertools import cycle
 
 from benchmarks.hour import install, resident_mib
-from ownerfactor.levels import MINUTE, QUARTER
+from ownerfactor.base.levels import MINUTE, QUARTER
 from tests.daemons.steps import samplers
 from tests.sandbox import Network, Sandbox, desktops, wait_for
 

@@ -13,11 +13,11 @@ import time
 from collections.abc import Iterator
 from pathlib import Path
 
-from ownerfactor.levels import DAY, HOUR, MINUTE
+from ownerfactor.base.levels import DAY, HOUR, MINUTE
 
 BYTES = 100_000_000
 CORES = 8
-REAL = Path(__file__).parents[1] / "tests/importers/logs/eviction.StartLog"
+REAL = Path(__file__).parents[1] / "tests/logs/samples/eviction.StartLog"
 
 
 def real_lines(first: str, last: str) -> str:

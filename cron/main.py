@@ -6,18 +6,18 @@ import time
 from contextlib import suppress
 from pathlib import Path
 
-from ownerfactor import settings
-from ownerfactor.attributes.assess import CRON_PERIOD, AdOptions, for_the_pool
-from ownerfactor.attributes.chances import save_coming
-from ownerfactor.attributes.lease import LEASE, leased
-from ownerfactor.attributes.long_term import NEUTRAL
-from ownerfactor.cli.options import add_state_dir
+from ownerfactor.base import settings
+from ownerfactor.base.errors import OwnerFactorError
+from ownerfactor.base.files import read_working_file
 from ownerfactor.condor.classad import Value, render
 from ownerfactor.condor.knobs import read_knobs
-from ownerfactor.errors import OwnerFactorError
-from ownerfactor.files import read_working_file
-from ownerfactor.forecast.stay import KEEP_SUSPENDED
-from ownerfactor.history.sampler_state import LIVE_AD
+from ownerfactor.desktop.ad.assess import CRON_PERIOD, AdOptions, for_the_pool
+from ownerfactor.desktop.ad.chances import save_coming
+from ownerfactor.desktop.ad.lease import LEASE, leased
+from ownerfactor.desktop.options import add_state_dir
+from ownerfactor.desktop.sampler_state import LIVE_AD
+from ownerfactor.model.score import NEUTRAL
+from ownerfactor.model.stay import KEEP_SUSPENDED
 
 # The option that stands for each knob. The drop-in gives them all, which saves running a program.
 _KNOBS = {

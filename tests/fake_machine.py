@@ -3,10 +3,10 @@
 import os
 import shutil
 
-from ownerfactor.history.reader import read_history
-from ownerfactor.machine import Machine, Moment
-from ownerfactor.sampler.config import read_config
-from ownerfactor.sampler.sampler import Sampler
+from ownerfactor.desktop.history.reader import read_history
+from ownerfactor.desktop.machine import Machine, Moment
+from ownerfactor.desktop.sampler.config import read_config
+from ownerfactor.desktop.sampler.sampler import Sampler
 
 NOON = 1_781_006_400  # Tuesday 2026-06-09, 12:00 UTC
 TICKS = os.sysconf("SC_CLK_TCK")

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from datetime import datetime, timedelta, timezone, tzinfo
 from itertools import groupby
 
-from ownerfactor.levels import DAY, FREE, HOUR, MINUTE, OFF, OWNER, UNKNOWN, Levels, Span
+from ownerfactor.base.levels import DAY, FREE, HOUR, MINUTE, OFF, OWNER, UNKNOWN, Levels, Span
 
 MEMORY_MIB = 32768
 

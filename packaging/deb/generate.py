@@ -11,8 +11,8 @@ from argparse_manpage.manpage import Manpage
 from ownerfactor.cron import main as cron
 
 from ownerfactor import cli
-from ownerfactor.install import service
-from ownerfactor.session import main as session
+from ownerfactor.desktop.session import main as session
+from ownerfactor.desktop.setup import service
 
 PROGRAMS = Path("/usr/bin")
 PACKAGE = distribution("ownerfactor")

@@ -11,12 +11,12 @@ from importlib import resources
 import classad2
 import pytest
 
-from ownerfactor.attributes.catalog import ATTRIBUTES
+from ownerfactor.base.levels import DAY, FREE, HOUR, OFF, OWNER, Levels, Span
 from ownerfactor.condor.classad import render
-from ownerfactor.history.store import fill_history
-from ownerfactor.levels import DAY, FREE, HOUR, OFF, OWNER, Levels, Span
+from ownerfactor.desktop.history.store import fill_history
+from ownerfactor.model.catalog import ATTRIBUTES
 from tests.fake_machine import NOON
-from tests.forecast import machines
+from tests.model.forecast import machines
 from tests.synthetic import office_desktop
 
 UNDEFINED = classad2.Value.Undefined

@@ -4,8 +4,8 @@ import os
 import subprocess
 from pathlib import Path
 
-from ownerfactor.history.store import fill_history
-from ownerfactor.levels import HOUR
+from ownerfactor.base.levels import HOUR
+from ownerfactor.desktop.history.store import fill_history
 from tests.fake_machine import NOON
 from tests.synthetic import office_desktop
 

@@ -5,8 +5,8 @@ import subprocess
 import classad2
 import pytest
 
-from ownerfactor.history.store import fill_history
-from ownerfactor.levels import HOUR, MINUTE
+from ownerfactor.base.levels import HOUR, MINUTE
+from ownerfactor.desktop.history.store import fill_history
 from tests.fake_machine import NOON
 from tests.synthetic import office_desktop
 

@@ -5,8 +5,8 @@ import tempfile
 import time
 from pathlib import Path
 
-from ownerfactor.history.store import fill_history
-from ownerfactor.levels import DAY, FREE, HOUR, MINUTE, OWNER, Span
+from ownerfactor.base.levels import DAY, FREE, HOUR, MINUTE, OWNER, Span
+from ownerfactor.desktop.history.store import fill_history
 from tests.sandbox import stays, wait_for
 
 STATE_DIR = "/var/lib/ownerfactor"
@@ -19,7 +19,7 @@ HAS_STARTED = "JobStatus == 2 && time() - EnteredCurrentStatus > 3"
 _TOTALS_FROM = int(time.time()) - 40 * DAY
 _TOTALS = """
 import json, pathlib, sys
-from ownerfactor.history.reader import read_history
+from ownerfactor.desktop.history.reader import read_history
 with read_history(pathlib.Path(sys.argv[1])) as history:
     print(json.dumps(history.totals(int(sys.argv[2]), history.end)._asdict()))
 """

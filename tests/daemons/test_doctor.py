@@ -1,4 +1,4 @@
-"""`ownerfactor doctor` on real daemons. tests/doctor/test_doctor.py has the checks of files."""
+"""`ownerfactor doctor` on real daemons. tests/cli/test_doctor.py has the checks of files."""
 
 import json
 import time

@@ -7,10 +7,10 @@ from collections import Counter
 
 import pytest
 
-from ownerfactor.intervals.times import parse_time
-from ownerfactor.levels import HOUR
+from ownerfactor.base.levels import HOUR
+from ownerfactor.logs.times import parse_time
 from tests.daemons.steps import STATE_DIR, set_up, wait_for_recording
-from tests.importers.test_logins import MEANING, WEEK, T
+from tests.logs.test_logins import MEANING, WEEK, T
 from tests.sandbox import Owner, Pool, Sandbox, wait_for
 
 VISIT = 40

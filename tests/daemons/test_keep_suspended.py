@@ -4,7 +4,7 @@ import time
 
 import pytest
 
-from ownerfactor.levels import FREE, OWNER
+from ownerfactor.base.levels import FREE, OWNER
 from tests.daemons.steps import give_history, samplers, set_up, wait_for_value
 from tests.daemons.test_ranking import finding
 from tests.sandbox import Owner, stays, wait_for

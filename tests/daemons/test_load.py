@@ -12,7 +12,7 @@ CHILDREN = "for n in $(seq 15); do nice python3 /home/alice/burn.py 0.2; done"
 ORPHAN = """(setsid sh -c 'python3 /home/alice/burn.py 3; touch /home/alice/orphan' &)
 until [ -e /home/alice/orphan ]; do sleep 0.5; done"""
 TOTALS = """from pathlib import Path
-from ownerfactor.history.reader import read_history
+from ownerfactor.desktop.history.reader import read_history
 with read_history(Path("/var/lib/ownerfactor")) as history:
     print(history.totals(0, history.end).condor_load, history.end)"""
 

@@ -3,14 +3,14 @@
 import json
 import re
 import time
-from pathlib import Path
 
 import pytest
 
-from ownerfactor.install.dropins import shipped
-from ownerfactor.levels import FREE, OWNER
+from ownerfactor.admin.dropins import shipped
+from ownerfactor.base.levels import FREE, OWNER
 from tests.daemons.steps import give_history, set_up, stays_running, wait_for_value
 from tests.sandbox import Owner, wait_for
+from tests.sandbox.layers import CHECKOUT
 
 LOG = "/home/alice/jobs.log"
 HISTORY, EPOCHS = "/var/spool/condor/history", "/var/spool/condor/epoch_history"
@@ -125,7 +125,7 @@ def test_each_attempt_keeps_the_chance_for_its_own_job_and_no_job_is_held_for_it
         ours=advertises | {"OwnerFreeChance": "1 - TARGET.Hours / 10.0"},
         broken=advertises | {"OwnerFreeChance": '1 / "x"'},
     )
-    pool.configure(shipped("outcomes.conf").read_text())
+    pool.configure(shipped("submit/outcomes.conf").read_text())
     pool.start()
 
     def on(name, *lines, **options):
@@ -157,9 +157,9 @@ def test_each_attempt_keeps_the_chance_for_its_own_job_and_no_job_is_held_for_it
 
 
 def test_the_manuals_recipe_erases_the_curves_that_0_2_0_saved(pool):
-    box, manual = pool.box, (Path(__file__).parents[2] / "docs/outcomes.md").read_text()
+    box, manual = pool.box, (CHECKOUT / "docs/outcomes.md").read_text()
     clear_queue, blank_files = re.findall(r"(?s)```sh\n(.*?)```", manual)
-    pool.configure(shipped("outcomes.conf").read_text())
+    pool.configure(shipped("submit/outcomes.conf").read_text())
     pool.configure("NUM_CPUS = 4\nOwnerRisk = {0, 777001}\nSTARTD_ATTRS = OwnerRisk")
     pool.configure("SYSTEM_JOB_MACHINE_ATTRS = OwnerRisk", "old.conf")
     pool.start()

@@ -2,7 +2,7 @@
 
 import pytest
 
-from ownerfactor.levels import FREE, OWNER
+from ownerfactor.base.levels import FREE, OWNER
 from tests.daemons.steps import (
     CYCLES,
     EVERY_DAY,

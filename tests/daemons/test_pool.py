@@ -3,18 +3,18 @@
 import json
 import re
 import time
-from pathlib import Path
 
 import pytest
 
-from ownerfactor.attributes.assess import assess
-from ownerfactor.attributes.live import live_values
+from ownerfactor.base.levels import DAY, FREE, HOUR, OWNER, UNKNOWN, Span
 from ownerfactor.condor.classad import plain, render
-from ownerfactor.history.store import fill_history
-from ownerfactor.levels import DAY, FREE, HOUR, OWNER, UNKNOWN, Span
-from ownerfactor.policies import lending
-from tests.report.test_pages_in_a_browser import browser, visit  # noqa: F401
+from ownerfactor.desktop.ad.assess import assess
+from ownerfactor.desktop.ad.live import live_values
+from ownerfactor.desktop.history.store import fill_history
+from ownerfactor.desktop.policies import lending
+from tests.desktop.views.test_pages_in_a_browser import browser, visit  # noqa: F401
 from tests.sandbox import Pool, Sandbox, wait_for
+from tests.sandbox.layers import CHECKOUT
 from tests.synthetic import office_desktop
 
 MAIN, SECOND, HUNG, CLOSED = (f"127.0.0.1:{port}" for port in (9618, 9700, 9701, 9702))
@@ -232,7 +232,7 @@ def test_it_fails_if_no_pool_answers(pool):
 def test_the_manual_describes_every_json_field(pool):
     result = ask(pool, SECOND)
     (second,) = result["pools"]
-    manual = (Path(__file__).parents[2] / "docs/which-pool.md").read_text()
+    manual = (CHECKOUT / "docs/which-pool.md").read_text()
     fields = {*result, *second, *second["summary"], *second["machines"][0]}
     assert {field for field in fields if f"`{field}`" not in manual} == set()
 

@@ -2,7 +2,7 @@
 
 import json
 
-from ownerfactor.levels import FREE, OWNER
+from ownerfactor.base.levels import FREE, OWNER
 from tests.daemons.steps import (
     give_history,
     owner_between,

@@ -3,10 +3,10 @@
 import time
 from functools import partial
 
-from ownerfactor.lengths.ladder import round_up
+from ownerfactor.model.job_length import round_up
 from tests.daemons.steps import HAS_STARTED, give_history, owner_between
 from tests.daemons.test_ranking import finding
-from tests.lengths.test_stated import WRITTEN
+from tests.model.test_stated import WRITTEN
 from tests.sandbox import Owner, stays, wait_for
 
 FOLDER = "/var/lib/ownerfactor-submit"

@@ -7,8 +7,8 @@ from pathlib import Path
 from ownerfactor.cron import main as cron
 
 from ownerfactor import cli
-from ownerfactor.attributes.catalog import ATTRIBUTES
-from ownerfactor.install import ROLES
+from ownerfactor.cli.setup import ROLES
+from ownerfactor.model.catalog import ATTRIBUTES
 
 SETTINGS = dict.fromkeys(setting for role in ROLES.values() for setting in role.settings)
 SHARED = ("state_dir", "json")

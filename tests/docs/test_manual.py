@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from ownerfactor.attributes.catalog import ATTRIBUTES
+from ownerfactor.model.catalog import ATTRIBUTES
 from tests.docs import reference
 
 CHECKOUT = Path(__file__).parents[2]

@@ -7,25 +7,32 @@ from collections.abc import Sequence
 from importlib import import_module
 
 from ownerfactor import __version__
-from ownerfactor.errors import OwnerFactorError
+from ownerfactor.base.errors import OwnerFactorError
 
+# By name: the module, which lies beside its feature, and the summary.
 COMMANDS = {
-    "sample": "record this machine, in the foreground",
-    "status": "explain this machine's score and forecast",
-    "mine": "as an owner, see and control what is recorded, without root",
-    "setup": "write, show or remove the HTCondor configuration and the service",
-    "learn": "on an access point, learn how long jobs run; HTCondor does this every minute",
-    "doctor": "find what would make ranking wrong or useless",
-    "graph": "draw the history as PNG, SVG or PDF",
-    "report": "write one self-contained page about this machine",
-    "export": "write the history to standard output",
-    "import": "load machine,start,end,state intervals into the history",
-    "backup": "copy the whole history to one portable file",
-    "restore": "load a backup into the history",
-    "trim": "set aside history that a wrong clock put in the future",
-    "replay": "show what each ranking would have done",
-    "outcomes": "show what really happened to jobs",
-    "pool": "rank machines and compare pools",
+    "sample": ("desktop.sampler.service", "record this machine, in the foreground"),
+    "status": ("desktop.views.status", "explain this machine's score and forecast"),
+    "mine": ("desktop.owner.mine", "as an owner, see and control what is recorded, without root"),
+    "setup": ("cli.setup", "write, show or remove the HTCondor configuration and the service"),
+    "learn": (
+        "submit.learn",
+        "on an access point, learn how long jobs run; HTCondor does this every minute",
+    ),
+    "doctor": ("cli.doctor", "find what would make ranking wrong or useless"),
+    "graph": ("desktop.views.graph", "draw the history as PNG, SVG or PDF"),
+    "report": ("desktop.views.report", "write one self-contained page about this machine"),
+    "export": ("desktop.views.export", "write the history to standard output"),
+    "import": (
+        "desktop.history.import_",
+        "load machine,start,end,state intervals into the history",
+    ),
+    "backup": ("desktop.history.backup", "copy the whole history to one portable file"),
+    "restore": ("desktop.history.restore", "load a backup into the history"),
+    "trim": ("desktop.history.trim", "set aside history that a wrong clock put in the future"),
+    "replay": ("pool.replay.command", "show what each ranking would have done"),
+    "outcomes": ("pool.outcomes.command", "show what really happened to jobs"),
+    "pool": ("pool.machines.command", "rank machines and compare pools"),
 }
 # The Debian package leaves them to HTCondor's own, so that it starts no daemon on a laptop.
 _NO_BINDINGS = (
@@ -41,10 +48,10 @@ def build_parser(wanted: Sequence[str] = tuple(COMMANDS)) -> argparse.ArgumentPa
     )
     parser.add_argument("--version", action="store_true", help="print the version and exit")
     commands = parser.add_subparsers(title="commands", metavar="COMMAND")
-    for name, summary in COMMANDS.items():
+    for name, (place, summary) in COMMANDS.items():
         command = commands.add_parser(name, help=summary, description=summary)
         if name in wanted:
-            module = import_module(f"{__name__}.{'import_' if name == 'import' else name}")
+            module = import_module(f"ownerfactor.{place}")
             module.configure(command)
             command.set_defaults(run=module.run)
     return parser

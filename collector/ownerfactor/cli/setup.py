@@ -1,4 +1,4 @@
-"""`ownerfactor setup`."""
+"""`ownerfactor setup`. A new role is a module in its place, and a line in ROLES."""
 
 import argparse
 import json
@@ -11,11 +11,18 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from ownerfactor.cli.options import checked
-from ownerfactor.errors import OwnerFactorError
-from ownerfactor.install import ROLES, dropins, owners
-from ownerfactor.install.role import Change, Changes, Plan, Role
-from ownerfactor.settings import Setting, switch
+from ownerfactor.admin import dropins
+from ownerfactor.admin.role import Change, Changes, Plan, Role
+from ownerfactor.base.errors import OwnerFactorError
+from ownerfactor.base.options import checked
+from ownerfactor.base.settings import Setting, switch
+from ownerfactor.desktop.setup import owners
+from ownerfactor.desktop.setup.execute import EXECUTE
+from ownerfactor.desktop.setup.server import SERVER
+from ownerfactor.pool.setup import MANAGER
+from ownerfactor.submit.setup import SUBMIT
+
+ROLES = {role.name: role for role in (EXECUTE, MANAGER, SUBMIT, SERVER)}
 
 OFF = "off"
 WOULD_CHANGE = 3  # 1 is a failure, and 2 a mistake on the command line

@@ -1,1 +1,1 @@
-"""The only code that runs HTCondor's tools or writes ClassAd text."""
+"""HTCondor's side: its knobs, ClassAd text, versions, collector and records of jobs."""

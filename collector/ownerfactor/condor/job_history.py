@@ -7,8 +7,8 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import chain
 from pathlib import Path
 
-from ownerfactor.errors import OwnerFactorError
-from ownerfactor.text import encoding_of, open_bytes
+from ownerfactor.base.errors import OwnerFactorError
+from ownerfactor.base.text import encoding_of, open_bytes
 
 _BLOCK = 2**16
 _LONGEST_ENTRY = 2**24

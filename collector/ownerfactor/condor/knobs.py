@@ -1,9 +1,10 @@
-"""HTCondor's configuration, which holds our settings too."""
+"""HTCondor's configuration, which holds our settings too: each knob's value and origin."""
 
+import re
 from contextlib import suppress
 
-from ownerfactor.errors import ProgramError, ProgramMissing
-from ownerfactor.programs import run_program
+from ownerfactor.base.errors import ProgramError, ProgramMissing
+from ownerfactor.base.programs import run_program
 
 # HTCondor's own numbers that we go by. Each may be written as an expression, such as 15 * 60.
 _NUMBERS = (
@@ -12,6 +13,8 @@ _NUMBERS = (
     "SLOTS_CONNECTED_TO_KEYBOARD",
     "SLOTS_CONNECTED_TO_CONSOLE",
 )
+
+_ENTRY = re.compile(r"^(\S+) =.*\n # at: (.*)$", re.MULTILINE)
 
 
 def read_knobs(subsystem: str = "STARTD", expanded: bool = True) -> dict[str, str]:
@@ -31,3 +34,16 @@ def read_knobs(subsystem: str = "STARTD", expanded: bool = True) -> dict[str, st
                 query = "condor_config_val", "-subsystem", subsystem, "-macro", f"$INT({name})"
                 knobs[name] = run_program(*query).strip()
     return knobs
+
+
+def read_origins(subsystem: str = "STARTD") -> dict[str, str]:
+    """`FILE, line N` or `<Environment>` by upper-case name, for knobs not at their default."""
+    try:
+        dump = run_program("condor_config_val", "-subsystem", subsystem, "-verbose", "-dump", ".")
+    except ProgramMissing:
+        return {}
+    origins = {name.upper(): at for name, at in _ENTRY.findall(dump) if at != "<Default>"}
+    prefix = f"{subsystem}."
+    return origins | {
+        name.removeprefix(prefix): at for name, at in origins.items() if name.startswith(prefix)
+    }

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Collection
 from typing import Protocol
 
-from ownerfactor.levels import Levels
+from ownerfactor.base.levels import Levels
 
 # Slots pass through Owner at startup and when a claim ends, with nobody there.
 PASSING_SECONDS = 10

@@ -3,8 +3,8 @@
 import re
 from typing import NamedTuple
 
-from ownerfactor.errors import ProgramError
-from ownerfactor.programs import run_program
+from ownerfactor.base.errors import ProgramError
+from ownerfactor.base.programs import run_program
 
 Version = tuple[int, ...]
 

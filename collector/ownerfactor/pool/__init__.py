@@ -1,1 +1,1 @@
-"""`ownerfactor pool`: what the collector knows about each machine."""
+"""What is about the whole pool, and runs on the central manager or on a laptop."""

@@ -30,7 +30,7 @@ def kde():
     import os
 
     sys.path += glob.glob("/opt/ownerfactor/lib/*/site-packages")
-    from ownerfactor.session.wayland import Wayland
+    from ownerfactor.desktop.session.wayland import Wayland
 
     kwin, interface, keyboard = (
         Wayland(os.environ["WAYLAND_DISPLAY"]),

@@ -1,0 +1,68 @@
+"""The forecast as attributes, and the file through which the sampler keeps them current.
+
+The ad has only the chances from now, which go out of date long before the cron's next run. So the
+cron leaves those of the coming quarter hours on the disk, and the sampler passes on the present's.
+"""
+
+import json
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import NamedTuple
+
+from ownerfactor.base.files import overwrite, read_working_file
+from ownerfactor.condor.classad import Expiring, Expression, Value
+from ownerfactor.model.forecast.coarse import CHANCE_HOURS, chance_expression
+from ownerfactor.model.job_length import DEFAULT_HOURS, job_hours
+
+FREE_CHANCE, FINISH_CHANCE = "OwnerFreeChance", "OwnerFinishChance"
+_FILE = "chances.cache"
+
+Chances = Mapping[str, Sequence[float]]  # by one of those names, for each of CHANCE_HOURS
+
+
+class Coming(NamedTuple):
+    """The forecast for a stretch of time, if the machine is free then."""
+
+    start: int
+    end: int
+    chances: Chances
+    visits: Sequence[int]  # the lengths of past visits that began at about this hour
+
+
+def chances_by_length(chances: Chances, until: int, taken: bool) -> dict[str, Value]:
+    return {
+        f"{name}{hours}h": Expiring(0.0 if taken else float(chance), until)
+        for name, row in chances.items()
+        for hours, chance in zip(CHANCE_HOURS, row, strict=True)
+    }
+
+
+def chances_for_job(chances: Chances, taken: bool) -> dict[str, Value]:
+    """They follow the values of `chances_by_length`, so their text never changes."""
+    values: dict[str, Value] = {"OwnerJobHours": job_hours()}
+    for name, row in chances.items():
+        usual = 0.0 if taken else row[CHANCE_HOURS.index(DEFAULT_HOURS)]
+        values[name] = Expression(chance_expression(name), usual)
+    return values
+
+
+def save_coming(state_dir: Path, stretches: Sequence[Coming]) -> None:
+    with suppress(OSError):  # The cron's own chances then serve, until they expire.
+        if stretches:
+            overwrite(state_dir / _FILE, json.dumps(stretches).encode())
+        else:
+            (state_dir / _FILE).unlink(missing_ok=True)
+
+
+def read_coming(state_dir: Path, now: int) -> Coming | None:
+    with suppress(OSError, ValueError, TypeError, AttributeError, RecursionError):
+        for start, end, chances, visits in json.loads(read_working_file(state_dir / _FILE)):
+            if start <= now < end:
+                checked = {
+                    name: [float(chance) for chance, _ in zip(row, CHANCE_HOURS, strict=True)]
+                    for name, row in chances.items()
+                    if name in (FREE_CHANCE, FINISH_CHANCE)
+                }
+                return Coming(start, end, checked, sorted(map(int, visits)))
+    return None

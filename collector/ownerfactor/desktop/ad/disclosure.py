@@ -1,0 +1,72 @@
+"""What the pool may be told about a history, under a pause, an opt-out or `--private`."""
+
+import json
+import re
+from collections.abc import Collection, Mapping
+from pathlib import Path
+from typing import NamedTuple
+
+from ownerfactor.base.files import overwrite, read_working_file
+from ownerfactor.condor.classad import Value
+from ownerfactor.desktop.ad.chances import FINISH_CHANCE, FREE_CHANCE
+from ownerfactor.model.score import NEUTRAL
+
+_FILE = "disclosure.json"
+_TO_RESUME = 600
+
+_HARMLESS = (
+    *("OwnerFactorStatus", "OwnerFactorVersion", "OwnerJobHours", "OwnerVisible"),
+    *("OwnerSampleInterval", "OwnerSampleTime", "OwnerUpdateInterval", "OwnerNews"),
+    *("OwnerKeepFree", "OwnerMayStay", "OwnerNeedsMemory"),
+)
+_FOR_POLICIES = ("OwnerHostBusy", "OwnerLoad", "OwnerSpareCpus")
+_POLICY_KNOBS = ("START", "SUSPEND", "CONTINUE", "PREEMPT", "OWNERLENTCPUS")
+
+
+class Disclosure(NamedTuple):
+    stopped: str = ""  # "paused" or "opted out"
+    resumes: int = 0  # when a pause ends
+    private: bool = False
+    for_policies: tuple[str, ...] = ()  # attributes that are advertised even so
+
+    def stopped_at(self, now: int) -> str:
+        """A pause that no sampler has ended must not hide that the sampler is dead."""
+        return "" if 0 < self.resumes < now - _TO_RESUME else self.stopped
+
+
+def read_disclosure(state_dir: Path) -> Disclosure:
+    try:
+        stopped, resumes, private, names = json.loads(read_working_file(f"{state_dir}/{_FILE}"))
+        return Disclosure(str(stopped), int(resumes), bool(private), tuple(map(str, names)))
+    except (FileNotFoundError, NotADirectoryError):
+        return Disclosure()
+    except (OSError, ValueError, TypeError, OverflowError):
+        return Disclosure(private=True)  # until the sampler's next sample writes it anew
+
+
+def write_disclosure(state_dir: Path, disclosure: Disclosure) -> None:
+    if disclosure != read_disclosure(state_dir):
+        overwrite(state_dir / _FILE, json.dumps(disclosure).encode())
+
+
+def read_by_policies(knobs: Mapping[str, str]) -> tuple[str, ...]:
+    """Of the attributes that a policy cannot do without, those that this startd's mentions."""
+    policy = " ".join(knobs.get(knob, "") for knob in _POLICY_KNOBS).lower()
+    return tuple(name for name in _FOR_POLICIES if re.search(rf"\b{name.lower()}\b", policy))
+
+
+def needed(values: Mapping[str, Value], by_policies: Collection[str]) -> dict[str, Value]:
+    return {
+        name: value
+        for name, value in values.items()
+        if name in (*_HARMLESS, *by_policies) or name.startswith((FREE_CHANCE, FINISH_CHANCE))
+    } | {"OwnerFactorPrivate": True}
+
+
+def private_ad(values: Mapping[str, Value], by_policies: Collection[str]) -> dict[str, Value]:
+    """What stands for the cron's `values`."""
+    is_fault = values["OwnerFactorStatus"] in ("stale", "error")
+    return needed(values, by_policies) | {
+        "OwnerFactor": NEUTRAL,
+        "OwnerFactorReason": values["OwnerFactorReason"] if is_fault else "the details are private",
+    }

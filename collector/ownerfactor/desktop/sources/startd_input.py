@@ -1,0 +1,43 @@
+"""Input that the startd sees, through its console devices or condor_kbdd."""
+
+import math
+from collections.abc import Mapping
+
+from ownerfactor.base.errors import Blind
+from ownerfactor.desktop.sampler_state import Signal
+from ownerfactor.desktop.sources.source import BOOTING_SECONDS, INPUT_SECONDS, Reading, Source
+from ownerfactor.desktop.sources.surroundings import Surroundings
+
+
+class StartdInputSource(Source):
+    """It votes only for presence: on Wayland, condor_kbdd misses all input."""
+
+    name = "startd input"
+    advice = "see what the check startd-ad finds"
+    settings = (INPUT_SECONDS,)
+    signal = "input"
+
+    def read(self) -> Reading:
+        within, idle = INPUT_SECONDS.read(self.around.knobs), startd_idle_time(self.around)
+        if idle is not None and idle < within:
+            return Reading(vote=Signal(True, f"the startd saw input in the last {within} s"))
+        return Reading()
+
+
+def startd_idle_time(around: Surroundings, fresh: bool = False) -> float | None:
+    """None unless it has seen real input since the boot."""
+    if isinstance(slots := around.fresh_slots if fresh else around.slots, Blind):
+        return None
+    longest = min(_made_up_from(around.knobs), around.machine.now().uptime - BOOTING_SECONDS)
+    # KeyboardIdle adds terminals, and takes a new one for input. We watch those ourselves.
+    has_console = around.knobs.get("SLOTS_CONNECTED_TO_CONSOLE") != "0"
+    times = (slot.console_idle if has_console else slot.keyboard_idle for slot in slots)
+    return min((idle for idle in times if idle is not None and idle < longest), default=None)
+
+
+def _made_up_from(knobs: Mapping[str, str]) -> float:
+    """A slot that is not connected to the keyboard reports this boost plus the startd's age."""
+    if any(knobs.get(f"SLOTS_CONNECTED_TO_{device}") != "0" for device in ("KEYBOARD", "CONSOLE")):
+        return math.inf
+    boost = knobs.get("DISCONNECTED_KEYBOARD_IDLE_BOOST", "1200")
+    return int(boost) if boost.isdecimal() else 0

@@ -1,1 +1,0 @@
-"""`ownerfactor doctor`: finding what would make ranking wrong or useless."""

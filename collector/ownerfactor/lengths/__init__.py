@@ -1,1 +1,0 @@
-"""How long jobs run, learned from those that have finished."""

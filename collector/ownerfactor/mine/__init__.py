@@ -1,1 +1,0 @@
-"""`ownerfactor mine`: the owner's own view and controls."""

@@ -1,0 +1,1 @@
+"""The rules, with no input or output. Each that HTCondor applies has its ClassAd form too."""

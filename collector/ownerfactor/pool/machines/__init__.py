@@ -1,0 +1,1 @@
+"""`ownerfactor pool`: what the collector knows about each machine."""

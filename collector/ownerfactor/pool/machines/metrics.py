@@ -1,0 +1,65 @@
+"""The health of whole pools, as gauges for node_exporter's textfile collector.
+
+There are only counts. Prometheus keeps what it is given, and even the times at which a named
+machine is up, or a small pool has idle cores, would tell when people are at work.
+"""
+
+from collections import Counter
+from collections.abc import Callable
+
+from ownerfactor.base.metrics import family, labels
+from ownerfactor.base.words import printable
+from ownerfactor.pool.machines.results import TROUBLES, Comparison, PoolMachine
+
+# Any machine can advertise any version, and each one costs Prometheus a series.
+_MOST_VERSIONS = 20
+_LONGEST_VERSION = 40
+
+
+def pool_textfile(result: Comparison) -> str:
+    pools = {printable(pool.name): pool for pool in result.pools}
+    answered = {name: pool.machines for name, pool in pools.items() if pool.summary}
+
+    def counted(wanted: Callable[[PoolMachine], bool]) -> dict[str, float]:
+        return {labels(pool=name): sum(map(wanted, found)) for name, found in answered.items()}
+
+    def split(label: str, count: Callable[[list[PoolMachine]], dict[str, int]]) -> dict[str, float]:
+        return {
+            labels(pool=name, **{label: value}): number
+            for name, found in answered.items()
+            for value, number in count(found).items()
+        }
+
+    gauges = {
+        ("up", "1 if the collector answered."): {
+            labels(pool=name): float(name in answered) for name in pools
+        },
+        ("timestamp_seconds", "When it was asked."): {
+            labels(pool=name): float(result.time) for name in pools
+        },
+        ("machines", "Machines that the collector knows."): counted(lambda _: True),
+        ("learning_machines", "Machines with under a week of history."): counted(
+            lambda machine: machine.status == "learning"
+        ),
+        ("troubled_machines", "Machines that need attention."): split("cause", _by_trouble),
+        ("version_machines", "Machines by their release."): split("version", _by_version),
+    }
+    return "".join(
+        family(f"pool_{name}", meaning, series) for (name, meaning), series in gauges.items()
+    )
+
+
+def _by_trouble(machines: list[PoolMachine]) -> dict[str, int]:
+    """Zeros too, so that an alert can end."""
+    counts = Counter(machine.trouble for machine in machines)
+    return {cause.replace(" ", "_"): counts[cause] for cause in TROUBLES}
+
+
+def _by_version(machines: list[PoolMachine]) -> dict[str, int]:
+    versions = [
+        printable(machine.version or "unknown")[:_LONGEST_VERSION]
+        for machine in machines
+        if machine.trouble != "not installed"
+    ]
+    common = dict(Counter(versions).most_common(_MOST_VERSIONS))
+    return Counter(version if version in common else "other" for version in versions)

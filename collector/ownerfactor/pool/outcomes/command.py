@@ -1,0 +1,87 @@
+"""`ownerfactor outcomes`"""
+
+import argparse
+import json
+from datetime import tzinfo
+from pathlib import Path
+
+from dateutil.tz import tzlocal
+from rich.console import Console
+
+from ownerfactor.base.errors import OwnerFactorError
+from ownerfactor.base.files import write_atomically
+from ownerfactor.base.options import check_output, checked
+from ownerfactor.logs.times import parse_time, parse_zone
+from ownerfactor.pool.outcomes import wording
+from ownerfactor.pool.outcomes.comparison import LIMITS
+from ownerfactor.pool.outcomes.files import own_files
+from ownerfactor.pool.outcomes.summary import summarise
+from ownerfactor.pool.outcomes.tables import tables
+
+_LATEST = 2**32
+
+
+class _LocalZone(tzlocal):
+    # parse_time caches by zone.
+    __hash__ = object.__hash__  # type: ignore[assignment]
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "files",
+        nargs="*",
+        type=Path,
+        metavar="FILE",
+        help="a history, epoch_history, startd_history or job event log, plain or gzip "
+        "(default: this machine's own)",
+    )
+    parser.add_argument(
+        "--split",
+        metavar="TIME",
+        help="compare before and after this time: 2026-03-02, 2026-03-02T08:30 or Unix seconds",
+    )
+    parser.add_argument(
+        "--timezone",
+        type=checked(parse_zone),
+        metavar="ZONE",
+        help="the access point's zone, for event logs, weeks and --split (default: this machine's)",
+    )
+    parser.add_argument("--json", action="store_true", help="print JSON in place of the tables")
+    parser.add_argument(
+        "--html", type=Path, metavar="FILE", help="also write the result as a self-contained page"
+    )
+
+
+def run(args: argparse.Namespace) -> int:
+    zone = args.timezone or _LocalZone()
+    split = None if args.split is None else _split_time(args.split, zone)
+    paths = args.files or own_files()
+    if args.html:
+        check_output(args.html, paths)
+    result = summarise(paths, zone, split)
+    story = wording.tell(result, zone)
+    if args.html:
+        from ownerfactor.pool.outcomes.page import outcomes_page
+
+        write_atomically(args.html, outcomes_page(result, story, zone).encode())
+    if args.json:
+        notes = [*story.warnings, *filter(None, [story.causes, story.machines])]
+        fields = result.as_json()
+        if result.split:
+            fields["split"]["summary"] = f"{story.verdict}. {story.comparison}"
+            notes.append(LIMITS)
+        print(json.dumps(fields | {"notes": notes}, indent=2))
+    else:
+        console = Console(markup=False, highlight=False, emoji=False)
+        for part in tables(result, story):
+            console.print(part)
+    return 0
+
+
+def _split_time(text: str, zone: tzinfo) -> int:
+    try:
+        if (time := parse_time(text, zone)) >= _LATEST:
+            raise ValueError("is too far in the future")
+    except ValueError as error:
+        raise OwnerFactorError(f"--split {text!r} {error}") from None
+    return time

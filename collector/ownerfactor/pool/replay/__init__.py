@@ -1,0 +1,1 @@
+"""`ownerfactor replay`: a simulated pool, on past records of machines and jobs."""

@@ -1,0 +1,108 @@
+"""What `replay` finds. The fields are those of its JSON, which docs/replay.md describes."""
+
+from collections.abc import Sequence
+from statistics import fmean
+from typing import Any, NamedTuple
+
+from ownerfactor.base.levels import HOUR
+from ownerfactor.model.forecast.scores import Bin
+
+STOCK = "stock"  # HTCondor without us, under POLICY:DESKTOP
+STOCK_12H = "stock_12h"  # the same, with MaxSuspendTime raised to LONGEST_STAY
+RECOMMENDED = "recommended"  # what the three setups give by default
+KEEP_SUSPENDED = "keep_suspended"  # the same, with --keep-suspended at LONGEST_STAY
+LONGEST_STAY = 12 * HOUR
+_FEWEST_DECISIONS, _FEWEST_EVICTIONS = 100, 30
+
+
+class Evictions(NamedTuple):
+    percent: float
+    low: float | None
+    high: float | None
+    crowded_percent: float
+
+
+class Accuracy(NamedTuple):
+    brier: float | None
+    calibration_error: float | None
+    bins: list[Bin]
+
+
+class Length(NamedTuple):
+    hours: int
+    decisions: int  # in office hours
+    evictions: dict[str, Evictions]  # by policy
+    forecasts: int
+    accuracy: dict[str, Accuracy]  # of "forecast" and "flat_rate"
+
+
+class Run(NamedTuple):
+    """One run of the queue."""
+
+    load: str
+    policy: str
+    gate: float | None  # a desktop's --min-chance
+    jobs: int
+    jobs_finished: int
+    evictions: int
+    finished_hours: float
+    lost_hours: float
+    turnaround_hours: float | None
+    longest_wait_hours: float | None
+    owner_held_percent: float
+
+    @property
+    def lost_percent(self) -> float | None:
+        """Of the work finished."""
+        return 100 * self.lost_hours / self.finished_hours if self.finished_hours else None
+
+
+def mean_run(runs: Sequence[Run]) -> Run:
+    """Of runs that differ only in their luck."""
+    means: dict[str, Any] = {}
+    for name in Run._fields[3:]:
+        if None not in (values := [getattr(run, name) for run in runs]):
+            is_count = name in ("jobs", "jobs_finished", "evictions")
+            means[name] = round(fmean(values)) if is_count else fmean(values)
+    return runs[0]._replace(**means)
+
+
+class JobLog(NamedTuple):
+    jobs: int
+    skipped: int
+    users: int
+    median_hours: float
+
+
+class Replay(NamedTuple):
+    machines: int
+    timezone: str
+    start: int
+    end: int
+    decision_seconds: int
+    lengths: list[Length]
+    queue_decisions: int
+    job_log: JobLog | None  # None if the queue had made-up jobs
+    queue: list[Run]
+    private: bool = False  # the queue saw no OwnerFactor, as under `setup execute --private`
+
+    def run(self, load: str, policy: str, gate: float | None = None) -> Run:
+        return next(run for run in self.queue if run[:3] == (load, policy, gate))
+
+    def can_tell(self, load: str) -> bool:
+        """Whether the queue saw enough to compare policies."""
+        evictions = self.run(load, STOCK).evictions
+        return self.queue_decisions >= _FEWEST_DECISIONS and evictions >= _FEWEST_EVICTIONS
+
+    def as_json(self) -> Any:
+        return _plain(self)
+
+
+def _plain(value: Any) -> Any:
+    if hasattr(value, "_asdict"):
+        return _plain(value._asdict())
+    if isinstance(value, dict):
+        return {key: _plain(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return [_plain(item) for item in value]
+    return round(value, 5) if isinstance(value, float) else value

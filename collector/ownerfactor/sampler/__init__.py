@@ -1,1 +1,0 @@
-"""The one writer: reads the sources and records what they saw."""

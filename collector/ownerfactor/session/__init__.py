@@ -1,1 +1,0 @@
-"""The helper that runs in each desktop session. It imports nothing else of ours, to stay small."""

@@ -1,0 +1,1 @@
+"""What runs on an access point: learning jobs' lengths, and gating the backlog."""
