@@ -1,15 +1,29 @@
 """Opening and writing files: those that a user names, and our own in the state directory."""
 
 import errno
+import json
 import os
 import pwd
 import stat
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
+from typing import Any, TypeVar
+
+T = TypeVar("T")
 
 _LARGEST_WORKING_FILE = 1_000_000
+# What reading, parsing and unpacking can raise on a file of any content.
+_DAMAGE = (
+    OSError,
+    ValueError,
+    TypeError,
+    LookupError,
+    AttributeError,
+    OverflowError,
+    RecursionError,
+)
 
 
 def write_atomically(path: Path, data: bytes, mode: int | None = None) -> None:
@@ -120,10 +134,28 @@ def private(path: str | Path, flags: int) -> int:
     return descriptor
 
 
-def read_working_file(path: str | Path) -> bytes:
-    """A small file in the state directory. Whatever lies in its place, this does not hang."""
+def read_working_file(path: str | Path, most_bytes: int = _LARGEST_WORKING_FILE) -> bytes:
+    """The start of a small file of ours. Whatever lies in its place, this does not hang."""
     with open(path, "rb", buffering=0, opener=plain_file) as file:
-        return file.read(min(os.fstat(file.fileno()).st_size, _LARGEST_WORKING_FILE))
+        return file.read(min(os.fstat(file.fileno()).st_size, most_bytes))
+
+
+def read_json(
+    path: str | Path,
+    build: Callable[[Any], T],
+    if_damaged: T | None = None,
+    most_bytes: int = _LARGEST_WORKING_FILE,
+) -> T | None:
+    """What `build` makes of a small JSON file of ours, or None if there is no such file.
+
+    A file that cannot be read, is not JSON, or has a shape on which `build` fails is damaged.
+    """
+    try:
+        return build(json.loads(read_working_file(path, most_bytes)))
+    except (FileNotFoundError, NotADirectoryError):
+        return None
+    except _DAMAGE:
+        return if_damaged
 
 
 def overwrite(path: Path, data: bytes) -> None:
