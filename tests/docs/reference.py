@@ -2,6 +2,7 @@
 
 import argparse
 import re
+from itertools import groupby
 from pathlib import Path
 
 from ownerfactor.cron import main as cron
@@ -11,7 +12,6 @@ from ownerfactor.cli.setup import ROLES
 from ownerfactor.model.catalog import ATTRIBUTES
 
 SETTINGS = dict.fromkeys(setting for role in ROLES.values() for setting in role.settings)
-SHARED = ("state_dir", "json")
 PAGE = Path(__file__).parents[2] / "docs/reference.md"
 
 
@@ -29,38 +29,48 @@ def table(headings, rows):
 
 
 def attributes():
-    rows = [(f"`{name}`", *attribute) for name, attribute in ATTRIBUTES.items()]
+    """Those that differ only in a number, such as a window's days, share a row."""
+    rows = []
+    for _, names in groupby(ATTRIBUTES, key=lambda name: re.sub(r"\d+", "N", name)):
+        first, *others = names
+        unit, meaning = ATTRIBUTES[first]
+        likewise = f" Likewise {', '.join(map(code, others))}." if others else ""
+        rows.append((code(first), unit, meaning + likewise))
     return table(("Attribute", "Unit", "Meaning"), rows)
 
 
 def knobs():
     setup = parsers()["ownerfactor setup"]
-    options = {a.dest: f"`{a.option_strings[0]}`" for a in setup._actions if a.option_strings}
+    options = {a.dest: f", `{a.option_strings[0]}`" for a in setup._actions if a.option_strings}
     rows = [
-        (f"`{s.knob}`", options.get(s.knob, ""), s.default and f"`{s.default}`", s.meaning)
+        (code(s.knob) + options.get(s.knob, ""), s.default and code(s.default), s.meaning)
         for s in SETTINGS
     ]
-    return table(("Knob", "Option", "Default", "Meaning"), rows)
+    return table(("Knob and option", "Default", "Meaning"), rows)
 
 
 def commands():
-    return "\n".join(command(name, parser) for name, parser in parsers().items())
-
-
-def command(name, parser):
-    """What many commands share, and the options that set knobs, are explained once."""
-    told_elsewhere = {"help", *SHARED, *(setting.knob for setting in SETTINGS)}
-    shared = [f"`{a.option_strings[0]}`" for a in parser._actions if a.dest in SHARED]
-    also = f" Takes {' and '.join(shared)}." if shared else ""
-    own = "".join(argument(a) for a in parser._actions if a.dest not in told_elsewhere)
-    return f"### `{name}`\n\n{sentence(parser.description)}{also}\n\n{own}".rstrip() + "\n"
+    """The options that set knobs are in the table of knobs, and --help explains the rest."""
+    left_out = {"help", *(setting.knob for setting in SETTINGS)}
+    rows = [
+        (
+            code(name.removeprefix("ownerfactor ")),
+            sentence(parser.description),
+            " ".join(argument(a) for a in parser._actions if a.dest not in left_out),
+        )
+        for name, parser in parsers().items()
+    ]
+    return table(("Command", "Purpose", "Arguments"), rows)
 
 
 def argument(action):
     value = action.metavar or "|".join(action.choices or ())
     value += "..." if action.nargs in ("+", "*") else ""
-    spelling = f"{', '.join(action.option_strings)} {value}".strip()
-    return f"- `{spelling}`: {action.help % vars(action)}\n"
+    return code(f"{'/'.join(action.option_strings)} {value}".strip())
+
+
+def code(text):
+    return f"`{text}`"
 
 
 def sentence(text):
