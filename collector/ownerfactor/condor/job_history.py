@@ -1,14 +1,15 @@
 """Files of job ads: history, epoch_history, startd_history, and what `condor_history` prints."""
 
 import io
-import math
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from enum import IntEnum
 from itertools import chain
 from pathlib import Path
 
 from ownerfactor.base.errors import OwnerFactorError
 from ownerfactor.base.text import encoding_of, open_bytes
+from ownerfactor.condor.collector import number
 
 _BLOCK = 2**16
 _LONGEST_ENTRY = 2**24
@@ -31,16 +32,23 @@ _BRACKETS = {
 _Lines = list[tuple[str, str]]  # names in lower case, and values; a blank line has neither
 
 
-class Entry(dict[str, str]):
+class JobStatus(IntEnum):
+    """HTCondor's numbers for the states of a job."""
+
+    IDLE = 1
+    RUNNING = 2
+    REMOVED = 3
+    COMPLETED = 4
+    HELD = 5
+    SUSPENDED = 7
+
+
+class JobAd(dict[str, str]):
     """The wanted attributes of one ad, as ClassAd text."""
 
     def number(self, name: str) -> float | None:
         """None unless it is a plain number, which may be in quotes."""
-        try:
-            value = float(self[name].strip('" ')) if name in self else math.nan
-        except ValueError:
-            return None
-        return value if math.isfinite(value) else None
+        return number(self[name].strip('" ')) if name in self else None
 
     def whole(self, name: str) -> int:
         """0 unless it is a plain number."""
@@ -64,6 +72,13 @@ def text_blocks(path: Path) -> Iterator[str]:
             yield block.removeprefix("\ufeff")
 
 
+def with_first(blocks: Iterable[str]) -> tuple[str, Iterator[str]]:
+    """The first block, which shows what kind of file it is, and all the blocks from that one."""
+    rest = iter(blocks)
+    first = next(rest, "")
+    return first, chain([first], rest)
+
+
 def is_history(first_block: str) -> bool:
     """Whether the file holds job ads, or is what a history with no job looks like."""
     found = _JOB_ATTRIBUTE.search(first_block) or _NO_ADS.fullmatch(first_block)
@@ -75,20 +90,19 @@ def is_markup(first_block: str) -> bool:
     return _MARKUP.search(first_block) is not None
 
 
-def entries(blocks: Iterable[str], names: Sequence[str]) -> Iterator[Entry]:
+def entries(blocks: Iterable[str], names: Sequence[str]) -> Iterator[JobAd]:
     """Each ad in a file of any form. One that is damaged or cut off gives an empty entry.
 
     The named attributes are found in any letter case, and spelled as they are there.
     """
     spellings = {name.lower(): name for name in (*names, "EpochAdType")}
-    rest = iter(blocks)
-    first = next(rest, "")
+    first, blocks = with_first(blocks)
     if markup := _MARKUP.search(first):
-        ads = _markup_ads(chain([first], rest), str(markup.lastgroup), spellings)
+        ads = _markup_ads(blocks, str(markup.lastgroup), spellings)
     else:
-        ads = _text_ads(lines_of(chain([first], rest)))
+        ads = _text_ads(lines_of(blocks))
     for ad in ads:
-        entry = Entry((spellings[name], value.strip()) for name, value in ad if name in spellings)
+        entry = JobAd((spellings[name], value.strip()) for name, value in ad if name in spellings)
         if entry.pop("EpochAdType", '"EPOCH"') == '"EPOCH"':
             yield entry
 

@@ -6,12 +6,11 @@ from math import inf
 from typing import NamedTuple
 
 from ownerfactor.base.levels import HOUR
-from ownerfactor.condor.job_history import Entry
+from ownerfactor.condor.job_history import JobAd, JobStatus
 from ownerfactor.model.learner import Profile
 from ownerfactor.model.stated import seconds_in, seconds_macro
 
 _UNIVERSES = (5, 10, 13)  # vanilla, Java and VM; the others' jobs are not matched one by one
-_COMPLETED = 4
 _LIMITS = ("AllowedJobDuration", "AllowedExecuteDuration", "MaxRuntime")
 _NO_LIMIT = 10**9
 _USUAL_CHECKPOINT = HOUR  # what HTCondor's manual advises
@@ -63,7 +62,7 @@ def kinds(user: str, program: str, arguments: str, cluster: str = "") -> tuple[s
     return (f"{user}#{cluster}", *wider) if cluster else wider
 
 
-def profile_of(entry: Entry) -> Profile:
+def profile_of(entry: JobAd) -> Profile:
     user, program = (_only_in("A-Za-z0-9", entry.text(name)) for name in ("Owner", "Cmd"))
     arguments = _only_in("A-Za-z", entry.text("Arguments" if "Arguments" in entry else "Args"))
     cluster = f"{_positive(entry, 'ClusterId'):.0f}"
@@ -75,10 +74,10 @@ def profile_of(entry: Entry) -> Profile:
     )
 
 
-def finished_job(entry: Entry) -> Finished | None:
+def finished_job(entry: JobAd) -> Finished | None:
     """From the attributes FINISHED. None if it is no job that ran to its end on a machine."""
     is_ours = (entry.number("JobUniverse") or _UNIVERSES[0]) in _UNIVERSES and "Owner" in entry
-    if not is_ours or entry.number("JobStatus") != _COMPLETED:
+    if not is_ours or entry.number("JobStatus") != JobStatus.COMPLETED:
         return None
     positive = partial(_positive, entry)
     ended, started = positive("CompletionDate"), positive("JobCurrentStartDate")
@@ -101,14 +100,14 @@ def finished_job(entry: Entry) -> Finished | None:
     )
 
 
-def _measured_checkpoint(entry: Entry) -> float:
+def _measured_checkpoint(entry: JobAd) -> float:
     if not entry.keys() & _CHECKPOINT_EXITS:
         return inf
     saves = _positive(entry, "CheckpointNumber") + 1 if "CheckpointNumber" in entry else inf
     return _positive(entry, "CommittedTime") / saves or _USUAL_CHECKPOINT
 
 
-def _positive(entry: Entry, name: str) -> float:
+def _positive(entry: JobAd, name: str) -> float:
     return min(max(entry.number(name) or 0, 0), 2**32)
 
 

@@ -4,6 +4,7 @@
 """
 
 from ownerfactor.model.job_length import job_hours
+from ownerfactor.model.score import NEUTRAL
 
 LONG_HOURS = 8
 _SHORT_HOURS = 2
@@ -32,3 +33,8 @@ OwnerPacking = (1 - 0.15 * (1 - pow(max({{MY.Cpus ?: 1, 1}}), -0.5)) - (MY.Memor
 
 def rank(hours: float, chance: float, chance_for_long: float) -> float:
     return chance * (1 - _SPARING * chance_for_long) if hours <= _SHORT_HOURS else chance
+
+
+def chance_from_score(hours: float, owner_factor: float | None) -> float:
+    """What stands in for the chance of a machine with no forecast, as in OwnerChanceOrScore."""
+    return (NEUTRAL if owner_factor is None else owner_factor) / (2 + hours**2)

@@ -1,5 +1,9 @@
 """The doctor's checks of the whole pool: the negotiator's ranks, and the machines' ads."""
 
+import math
+from collections.abc import Mapping
+from typing import NamedTuple
+
 from ownerfactor.admin import dropins
 from ownerfactor.admin.checks import (
     MACHINE_RANK_FIX,
@@ -9,18 +13,19 @@ from ownerfactor.admin.checks import (
     our_attribute_in,
 )
 from ownerfactor.base.errors import ProgramError
-from ownerfactor.condor.classad import Value
+from ownerfactor.base.programs import run_program
+from ownerfactor.condor.classad import Value, render
 from ownerfactor.condor.collector import evaluate
 from ownerfactor.condor.knobs import read_knobs, read_origins
 from ownerfactor.model.catalog import ATTRIBUTES
 from ownerfactor.model.job_length import DEFAULT_HOURS
 from ownerfactor.pool.machines.compare import compare_pools
 from ownerfactor.pool.machines.table import some_of, trouble_lines
-from ownerfactor.pool.negotiator import Ranks, rank_values, ranks_in, running_ranks
 from ownerfactor.pool.setup import MANAGER_FILE, NEGOTIATOR_KNOBS, RANK
 
 _BEFORE, _AFTER, _DEPTH_FIRST = NEGOTIATOR_KNOBS
 _SETUP_MANAGER = "sudo ownerfactor setup manager"
+# A small machine. The slots on which ranks are tried are multiples of it.
 _SIZES = {
     "Cpus": 2,
     "TotalCpus": 2,
@@ -34,13 +39,20 @@ _SIZES = {
     "SlotID": 1,
     "KeyboardIdle": 3600,
 }
-
 _TIMEOUT = 30
+
+
+class _Ranks(NamedTuple):
+    """The negotiator's own ranks, which count before and after a job's Rank."""
+
+    before_job: str
+    after_job: str
+    depth_first: bool
 
 
 def negotiator(host: Host) -> Finding:
     try:
-        running = running_ranks()
+        running = _running_ranks()
     except ProgramError as error:
         if not host.is_manager:
             return Finding("skip", f"run doctor on the central manager, since {error}")
@@ -51,13 +63,27 @@ def negotiator(host: Host) -> Finding:
 
     site = dropins.set_by_site(read_origins("NEGOTIATOR"), MANAGER_FILE)
     found = _judge(running, site)
-    written = ranks_in(read_knobs("NEGOTIATOR"))
+    written = _ranks_in(read_knobs("NEGOTIATOR"))
     if found.fix and written != running and _judge(written, site).detail != found.detail:
         return found._replace(fix="its configuration has changed since: sudo condor_reconfig")
     return found
 
 
-def _judge(ranks: Ranks, set_by_site: dict[str, str]) -> Finding:
+def _running_ranks() -> _Ranks:
+    """The ranks in force, from the pool's negotiator itself. This needs only READ access."""
+    replies = {
+        knob: run_program("condor_config_val", "-negotiator", knob).strip()
+        for knob in NEGOTIATOR_KNOBS
+    }
+    return _ranks_in({knob: text for knob, text in replies.items() if text != "Not defined"})
+
+
+def _ranks_in(knobs: Mapping[str, str]) -> _Ranks:
+    before, after, depth_first = (knobs.get(knob) or "0" for knob in NEGOTIATOR_KNOBS)
+    return _Ranks(before, after, depth_first.lower() in ("true", "1"))
+
+
+def _judge(ranks: _Ranks, set_by_site: dict[str, str]) -> Finding:
     """Sites write ranks in many ways, so they are tried out, and not read."""
 
     def fix(knob: str, edit: str) -> str:
@@ -96,8 +122,21 @@ def _judge(ranks: Ranks, set_by_site: dict[str, str]) -> Finding:
 def _margins(rank: str) -> list[float] | None:
     """By how much a seldom-used slot beats a much-used one, with each as the larger in turn."""
     trials = [_slot(0.9, 8), _slot(0.1, 1), _slot(0.9, 1), _slot(0.1, 8)]
-    values = [value for value in rank_values(rank, trials) if value is not None]
+    values = [value for slot in trials if (value := _rank_of(slot, rank)) is not None]
     return [values[0] - values[1], values[2] - values[3]] if len(values) == len(trials) else None
+
+
+def _rank_of(slot: Mapping[str, Value], rank: str) -> float | None:
+    """What HTCondor makes of the rank in this slot's ad. None if that is no number."""
+    import classad2
+    import htcondor2  # noqa: F401 - Only this import teaches ClassAds MY and HTCondor's functions.
+
+    try:
+        ad = classad2.parseOne(f"{render(slot)}Tried = real({rank})", classad2.ParserType.Old)
+        value = ad.eval("Tried")
+    except Exception:  # The bindings of each version raise classes of their own.
+        return None
+    return value if isinstance(value, float) and math.isfinite(value) else None
 
 
 def _slot(score: float, size: int) -> dict[str, Value]:

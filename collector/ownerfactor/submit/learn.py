@@ -11,16 +11,16 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ownerfactor.base.errors import OwnerFactorError
-from ownerfactor.base.files import overwrite, read_working_file
+from ownerfactor.base.files import overwrite, read_json
 from ownerfactor.base.levels import MINUTE
 from ownerfactor.base.programs import in_a_child
-from ownerfactor.condor.job_history import entries
+from ownerfactor.condor.job_history import JobStatus, entries
 from ownerfactor.condor.knobs import read_knobs
 from ownerfactor.model import gate, job_ads
 from ownerfactor.model.learner import Learner, running_by_kind
 from ownerfactor.submit import schedd, transform
 from ownerfactor.submit.memory import SUBMIT_DIR, Memory
-from ownerfactor.submit.schedd import Marks, QueuedJob, reread_if_newer
+from ownerfactor.submit.schedd import UNDER_WAY, OurAttributes, QueuedJob, reread_if_newer
 from ownerfactor.submit.transform import MAP
 
 LONGEST_REST = 10 * MINUTE
@@ -35,15 +35,12 @@ class Pass(NamedTuple):
 
 
 def last_pass(folder: Path) -> Pass | None:
-    try:
-        return Pass(**json.loads(read_working_file(folder / _LAST_PASS)))
-    except (FileNotFoundError, ValueError, TypeError):
-        return None
+    return read_json(folder / _LAST_PASS, lambda saved: Pass(**saved))
 
 
 def is_our_file(path: Path) -> bool:
     """Or one that a pass was writing."""
-    ours = ("*.rules", transform.MAP, "memory.v*.json", _LAST_PASS)
+    ours = ("*.rules", MAP, "memory.v*.json", _LAST_PASS)
     return any(path.match(name) or path.match(f".{name}.*") for name in ours)
 
 
@@ -73,9 +70,8 @@ def learn(folder: Path, knobs: Mapping[str, str]) -> Pass:
 def _read_history(memory: Memory, history: str) -> None:
     if not history:
         raise OwnerFactorError("the schedd keeps no HISTORY, so there is little to learn from")
-    for job in map(
-        job_ads.finished_job, entries(memory.tail.read(Path(history)), job_ads.FINISHED)
-    ):
+    new_ads = entries(memory.tail.read(Path(history)), job_ads.FINISHED)
+    for job in map(job_ads.finished_job, new_ads):
         if job and job.succeeded:  # A crash says nothing of how long the work takes.
             memory.learner.learn(job.profile.kinds, job.seconds)
 
@@ -87,30 +83,29 @@ def _revise_queue(learner: Learner, gate_chance: float) -> None:
 
 def revisions(
     jobs: Sequence[QueuedJob], learner: Learner, gate_chance: float, now: int
-) -> Iterator[tuple[QueuedJob, Marks]]:
+) -> Iterator[tuple[QueuedJob, OurAttributes]]:
     """Each job whose marks are not what they should be, with the right ones."""
-    under_way = (schedd.RUNNING, schedd.SUSPENDED)
-    running = running_by_kind((j.profile.kinds, j.attempt) for j in jobs if j.status in under_way)
+    running = running_by_kind((j.profile.kinds, j.attempt) for j in jobs if j.status in UNDER_WAY)
     length_of = lru_cache(maxsize=1000)(partial(learner.length, running=running))
 
     def is_in_backlog(job: QueuedJob) -> bool:
-        return job.status == schedd.IDLE and gate.is_in_backlog(job.submitted, now)
+        return job.status == JobStatus.IDLE and gate.is_in_backlog(job.submitted, now)
 
     backlog = {length_of(job.profile.after(job.attempt)) for job in jobs if is_in_backlog(job)}
     for job in jobs:
         # One that has outrun its length may be evicted, and matched again, before the next pass.
-        if job.status in under_way and job.attempt <= (job.marks.OwnerLength or 0):
+        if job.status in UNDER_WAY and job.attempt <= (job.ours.OwnerLength or 0):
             continue
         profile = job.profile.after(job.attempt)
         length = length_of(profile)
         is_gated = job.takes_gate and is_in_backlog(job) and gate.makes_way(length, backlog)
-        marks = Marks(
+        ours = OurAttributes(
             OwnerLength=length,
             OwnerMinChance=gate_chance if is_gated else 0,
-            OwnerOutlived=profile.outlived or job.marks.OwnerOutlived,
+            OwnerOutlived=profile.outlived or job.ours.OwnerOutlived,
         )
-        if marks != job.marks:
-            yield job, marks
+        if ours != job.ours:
+            yield job, ours
 
 
 def configure(parser: argparse.ArgumentParser) -> None:

@@ -4,16 +4,18 @@ import json
 import os
 from collections.abc import Iterator
 from pathlib import Path
-from typing import BinaryIO, NamedTuple
+from typing import Any, BinaryIO, NamedTuple
 
-from ownerfactor.base.files import replace_file
+from ownerfactor.base.files import read_json, replace_file
 from ownerfactor.base.settings import Setting
 from ownerfactor.condor.job_history import with_rotations
 from ownerfactor.model.learner import Learner
 
-_MOST = 100 * 2**20  # bytes a pass; about 25,000 jobs, and older ones would teach little
+_MOST_A_PASS = 100 * 2**20  # bytes a pass; about 25,000 jobs, and older ones would teach little
 _BLOCK = 2**20
-_BANNER = b"\n*** "
+_BANNER = b"\n*** "  # begins the line that ends each ad
+_FILE = "memory.v1.json"
+_LARGEST_FILE = 100 * 2**20  # bytes; a learner that is full takes about 12 MB
 
 SUBMIT_DIR = Setting(
     "OWNERFACTOR_SUBMIT_DIR",
@@ -22,7 +24,6 @@ SUBMIT_DIR = Setting(
     "On an access point: the directory that holds what has been learned about jobs.",
     metavar="DIR",
 )
-_FILE = "memory.v1.json"
 
 
 class HistoryTail:
@@ -32,7 +33,7 @@ class HistoryTail:
         self.inode, self.offset = inode, offset
 
     def read(self, history: Path) -> Iterator[str]:
-        unread, allowed = [], _MOST
+        unread, allowed = [], _MOST_A_PASS
         for path in reversed(with_rotations(history)):
             found = path.stat()
             known = found.st_ino == self.inode and found.st_size >= self.offset
@@ -64,13 +65,15 @@ class Memory(NamedTuple):
 
     @classmethod
     def load(cls, folder: Path) -> "Memory":
-        try:
-            saved = json.loads((folder / _FILE).read_bytes())
-            finished = {kind: list(map(int, s)) for kind, s in saved["learner"]["finished"].items()}
-            tail = HistoryTail(int(saved["tail"]["inode"]), int(saved["tail"]["offset"]))
-            return cls(tail, Learner(finished))
-        except (OSError, ValueError, TypeError, KeyError, AttributeError):
-            return cls(HistoryTail(), Learner())
+        """The saved memory, or an empty one if that is missing or damaged."""
+        saved = read_json(folder / _FILE, cls._from_json, most_bytes=_LARGEST_FILE)
+        return saved or cls(HistoryTail(), Learner())
+
+    @classmethod
+    def _from_json(cls, saved: Any) -> "Memory":
+        finished = {kind: list(map(int, s)) for kind, s in saved["learner"]["finished"].items()}
+        tail = HistoryTail(int(saved["tail"]["inode"]), int(saved["tail"]["offset"]))
+        return cls(tail, Learner(finished))
 
     def save(self, folder: Path) -> None:
         data = json.dumps({name: vars(part) for name, part in self._asdict().items()}).encode()

@@ -12,18 +12,19 @@ from typing import NamedTuple
 from ownerfactor.base.errors import ProgramError
 from ownerfactor.base.programs import run_program
 from ownerfactor.condor.collector import number
-from ownerfactor.condor.job_history import Entry
+from ownerfactor.condor.job_history import JobAd, JobStatus
 from ownerfactor.model import job_ads
 from ownerfactor.model.learner import Profile
 
-IDLE, RUNNING, HELD, SUSPENDED = 1, 2, 5, 7
+UNDER_WAY = (JobStatus.RUNNING, JobStatus.SUSPENDED)
+_REVISED = (JobStatus.IDLE, JobStatus.HELD, *UNDER_WAY)
 # The schedd does nothing else during an edit, so a pass makes few, and leaves the rest to the next.
 _JOBS_AN_EDIT = 500
 _MOST_EDITS = 30
 _PARTS = 2  # condor_q holds 2 kB for each job that it lists, even when it streams them
 
 
-class Marks(NamedTuple):
+class OurAttributes(NamedTuple):
     """The attributes that we give a job. None is one that it lacks."""
 
     OwnerLength: float | None
@@ -38,7 +39,7 @@ class QueuedJob(NamedTuple):
     submitted: int
     attempt: float  # the seconds of the one under way, or else of the last
     profile: Profile
-    marks: Marks
+    ours: OurAttributes
     takes_gate: bool
 
     @property
@@ -49,7 +50,7 @@ class QueuedJob(NamedTuple):
 # Plain attributes, since condor_q would take four times as long to work out the profile itself.
 # Texts come last, where a tab in one shifts no number.
 _COLUMNS = (
-    *("ClusterId", "JobStatus", "QDate", "EnteredCurrentStatus", *Marks._fields),
+    *("ClusterId", "JobStatus", "QDate", "EnteredCurrentStatus", *OurAttributes._fields),
     *("LastRemoteWallClockTime", "CumulativeSuspensionTime", "NumJobStarts", "ShadowBday"),
     *("OwnerGate", *job_ads.PROFILED),
 )
@@ -59,7 +60,8 @@ _NO_DIGITS = str.maketrans("", "", "0123456789")
 
 def queued_jobs(which: Sequence[str] = ("-allusers",)) -> Iterator[QueuedJob]:
     """Those that wait, run, or are held or suspended. `which` are arguments of condor_q."""
-    wanted = f"member(JobStatus, {{{IDLE}, {RUNNING}, {HELD}, {SUSPENDED}}}) && {job_ads.IS_OURS}"
+    states = ", ".join(str(status.value) for status in _REVISED)
+    wanted = f"member(JobStatus, {{{states}}}) && {job_ads.IS_OURS}"
     for part in range(_PARTS):
         reply = run_program(
             *("condor_q", *which, "-stream-results", "-constraint"),
@@ -76,26 +78,26 @@ def queued_jobs(which: Sequence[str] = ("-allusers",)) -> Iterator[QueuedJob]:
 @lru_cache(maxsize=1000)  # The jobs of a cluster are mostly alike.
 def _job(cells: str, arguments: str, now: int) -> QueuedJob:
     texts = zip(_COLUMNS, cells.split("\t"), strict=False)
-    entry = Entry(((name, text) for name, text in texts if text != "undefined"), Args=arguments)
+    entry = JobAd(((name, text) for name, text in texts if text != "undefined"), Args=arguments)
 
     whole = entry.whole
     status, attempt = whole("JobStatus"), whole("LastRemoteWallClockTime")
-    if status in (RUNNING, SUSPENDED):  # Its status changes at each suspension, its shadow never.
-        paused = whole("EnteredCurrentStatus") if status == SUSPENDED else now
+    if status in UNDER_WAY:  # Its status changes at each suspension, its shadow never.
+        paused = whole("EnteredCurrentStatus") if status == JobStatus.SUSPENDED else now
         attempt = paused - (whole("ShadowBday") or paused)
     attempt -= whole("CumulativeSuspensionTime") // max(1, whole("NumJobStarts"))
-    marks = Marks(*map(entry.number, Marks._fields))
-    profile = job_ads.profile_of(entry).after(marks.OwnerOutlived or 0)
+    ours = OurAttributes(*map(entry.number, OurAttributes._fields))
+    profile = job_ads.profile_of(entry).after(ours.OwnerOutlived or 0)
     cluster = str(whole("ClusterId"))
     takes_gate = entry.get("OwnerGate", "").strip('"').lower() != "false"
-    return QueuedJob(cluster, "", status, whole("QDate"), attempt, profile, marks, takes_gate)
+    return QueuedJob(cluster, "", status, whole("QDate"), attempt, profile, ours, takes_gate)
 
 
-def edit(wanted: Iterable[tuple[QueuedJob, Marks]]) -> None:
+def edit(wanted: Iterable[tuple[QueuedJob, OurAttributes]]) -> None:
     """Jobs that come first are edited first."""
     alike: dict[tuple[str, ...], list[str]] = defaultdict(list)
-    for job, marks in islice(wanted, _JOBS_AN_EDIT * _MOST_EDITS):
-        changes = zip(Marks._fields, job.marks, marks, strict=True)
+    for job, ours in islice(wanted, _JOBS_AN_EDIT * _MOST_EDITS):
+        changes = zip(OurAttributes._fields, job.ours, ours, strict=True)
         alike[tuple(f"{name}={new}" for name, old, new in changes if new != old)].append(job.id)
     batches = [
         (*jobs[first : first + _JOBS_AN_EDIT], *changes)

@@ -7,7 +7,7 @@ from datetime import timezone
 import pytest
 
 from ownerfactor.base.levels import DAY, HOUR, MINUTE
-from ownerfactor.pool.outcomes.attempt import Attempt, Ending, Job, Source
+from ownerfactor.pool.outcomes.attempt import Attempt, Ending, JobLife, Origin
 from ownerfactor.pool.outcomes.split import TOO_EARLY, compare
 from tests.pool.outcomes.synthetic import MONDAY, Run, epoch, pool
 from tests.pool.outcomes.timeline import (
@@ -162,7 +162,7 @@ def side(rng, share, first_day, days=14, a_day=30):
         today = share * rng.uniform(0.1, 1.9)
         for _ in range(a_day):
             ending = Ending.OWNER if rng.random() < today else Ending.FINISHED
-            yield Job(attempts=[Attempt(Source.EPOCHS, MONDAY + day * DAY, HOUR, ending)])
+            yield JobLife(attempts=[Attempt(Origin.EPOCHS, MONDAY + day * DAY, HOUR, ending)])
 
 
 @pytest.mark.parametrize("after", [0.3, 0.1])

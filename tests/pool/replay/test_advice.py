@@ -3,10 +3,10 @@
 import pytest
 
 from ownerfactor.pool.replay.advice import advice
-from ownerfactor.pool.replay.results import Replay, Run
+from ownerfactor.pool.replay.results import QueueRun, Replay
 from ownerfactor.pool.replay.workload import LOADS
 
-STOCK = Run("", "", None, 900, 800, 500, 1000, 200, 10.0, 50.0, 3.0)
+STOCK = QueueRun("", "", None, 900, 800, 500, 1000, 200, 10.0, 50.0, 3.0)
 
 
 def advised(light=None, medium=None, kept=9.0, evictions=500):

@@ -9,7 +9,7 @@ from ownerfactor.base.levels import FREE, HOUR, MINUTE, OFF, OWNER, Span
 from ownerfactor.model.learner import Profile
 from ownerfactor.pool.replay.offers import Offers
 from ownerfactor.pool.replay.queue import simulate
-from ownerfactor.pool.replay.scenarios import Pool, Scenario
+from ownerfactor.pool.replay.scenarios import ReplayedPool, Scenario
 from ownerfactor.pool.replay.trace import STOCK_SUSPENSION, Trace, course
 from ownerfactor.pool.replay.workload import Job, submissions
 
@@ -42,7 +42,7 @@ def run(machines, jobs, policy="forecast", gate=None):
         Job(at * HOUR, number, hours * HOUR, Profile((user,), stated=hours * HOUR))
         for number, (hours, user, at) in enumerate(jobs)
     ]
-    pool = Pool([trace(hours) for _, hours in machines], offers, timezone.utc)
+    pool = ReplayedPool([trace(hours) for _, hours in machines], offers, timezone.utc)
     return simulate(
         pool, offers.decisions(8, fewest=1), HOUR, queued, Scenario("light", policy, gate)
     )

@@ -8,7 +8,7 @@ from functools import partial
 
 from ownerfactor.base.errors import ProgramError, ProgramMissing
 from ownerfactor.model.job_length import DEFAULT_HOURS
-from ownerfactor.model.score import NEUTRAL
+from ownerfactor.model.ranking import chance_from_score
 from ownerfactor.pool.machines.ads import SlotAd, own_pool, query_pool
 from ownerfactor.pool.machines.results import KEPT_FREE, Comparison, Pool, PoolMachine, Summary
 
@@ -141,8 +141,7 @@ def _machine_merit(hours: float, machine: PoolMachine) -> tuple[float, int]:
         return -1, machine.hibernating
     if machine.chance is not None:
         return machine.chance, machine.idle_cpus
-    score = NEUTRAL if machine.owner_factor is None else machine.owner_factor
-    return score / (2 + hours**2), machine.idle_cpus
+    return chance_from_score(hours, machine.owner_factor), machine.idle_cpus
 
 
 def _pool_merit(pool: Pool) -> tuple[float, int]:

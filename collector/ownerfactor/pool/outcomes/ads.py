@@ -11,9 +11,10 @@ from signal import SIGKILL, SIGTERM
 from sys import intern
 from typing import NamedTuple
 
-from ownerfactor.condor.job_history import Entry, entries
+from ownerfactor.condor.job_history import JobAd, JobStatus, entries
 from ownerfactor.pool.outcomes.attempt import (
     AT_ONCE,
+    END_OF_TIME,
     ENDING_BY_REASON,
     EVICTIONS,
     HELD_AT_SUBMISSION,
@@ -21,8 +22,8 @@ from ownerfactor.pool.outcomes.attempt import (
     Attempt,
     Earlier,
     Ending,
-    Job,
-    Source,
+    JobLife,
+    Origin,
     Suspensions,
     ending_of,
     machine_of,
@@ -42,9 +43,7 @@ _NAMES = """
 
 _NOT_ON_A_SLOT = (7, 9, 12)  # the scheduler, grid and local universes
 _PARALLEL = 11
-_IDLE, _REMOVED, _COMPLETED, _HELD = 1, 3, 4, 5
 _MOST_STARTS = 100_000
-_LATEST = 2**32
 _GIVES_CAUSES = (24, 3)  # the first HTCondor whose startd says why it ended a job
 _OWN_ACCORD = re.compile(r'(?=.*"OF_ITS_OWN_ACCORD").*\bWhen = (\d+)', re.DOTALL)
 _REASON_COUNT = re.compile(r"(\w+) = (\d{1,5})\b")
@@ -56,8 +55,8 @@ class Ad(NamedTuple):
 
     number: str  # cluster.process
     name: str  # the same in all of the job's ads, and in no other job's
-    source: Source
-    job: Job
+    origin: Origin
+    job: JobLife
 
 
 def read_ads(blocks: Iterable[str]) -> Iterator[Ad | None]:
@@ -70,27 +69,27 @@ def read_ads(blocks: Iterable[str]) -> Iterator[Ad | None]:
                 yield None
 
 
-def _read(entry: Entry) -> Ad:
+def _read(entry: JobAd) -> Ad:
     name = entry.text("GlobalJobId") or f"#{entry['ClusterId']}.{entry['ProcId']}#{entry['QDate']}"
     access_point, number, _ = name.rsplit("#", 2)
-    job = Job(
+    job = JobLife(
         intern(access_point),
         submitted=_time(entry, "QDate") if "QDate" in entry else None,
         saves_at_eviction=_saves_at_eviction(entry),
     )
     if "EpochWriteDate" in entry:
-        source = Source.EPOCHS
+        origin = Origin.EPOCHS
         _add_epoch(entry, job)
     elif "BadputCausedByPreemption" in entry:
-        source = Source.STARTD_HISTORY
+        origin = Origin.STARTD_HISTORY
         job.attempts.append(_from_startd(entry))
     else:
-        source = Source.HISTORY
+        origin = Origin.HISTORY
         _add_history(entry, job)
-    return Ad(number, name, source, job)
+    return Ad(number, name, origin, job)
 
 
-def _add_epoch(entry: Entry, job: Job) -> None:
+def _add_epoch(entry: JobAd, job: JobLife) -> None:
     start, end = _time(entry, "JobCurrentStartDate"), _time(entry, "EpochWriteDate")
     ending = Ending.FINISHED
     if "VacateReasonCode" in entry:
@@ -102,19 +101,19 @@ def _add_epoch(entry: Entry, job: Job) -> None:
         ending = Ending.FINISHED if ending is Ending.FINISHED else Ending.HELD
     if ending is Ending.REMOVED:
         job.removed = end
-    job.attempts.append(_from_schedd(entry, Source.EPOCHS, ending, start, end))
+    job.attempts.append(_from_schedd(entry, Origin.EPOCHS, ending, start, end))
 
 
-def _from_startd(entry: Entry) -> Attempt:
+def _from_startd(entry: JobAd) -> Attempt:
     # The start is by the schedd's clock and CompletionDate by the desktop's, so the two never meet.
     start, seconds = _time(entry, "JobCurrentStartDate"), entry.number("RemoteWallClockTime")
-    if seconds is None or not 0 <= seconds < _LATEST:
+    if seconds is None or not 0 <= seconds < END_OF_TIME:
         raise ValueError
     ending = _startd_ending(entry, began=entry.whole("CompletionDate") - int(seconds))
-    return _attempt(entry, Source.STARTD_HISTORY, ending, start, start + int(seconds))
+    return _attempt(entry, Origin.STARTD_HISTORY, ending, start, start + int(seconds))
 
 
-def _startd_ending(entry: Entry, began: int) -> Ending:
+def _startd_ending(entry: JobAd, began: int) -> Ending:
     if "VacateReasonCode" in entry:
         return ending_of(entry.whole("VacateReasonCode"))
     killed = entry.is_true("ExitBySignal")
@@ -140,13 +139,13 @@ def _startd_ending(entry: Entry, began: int) -> Ending:
     return Ending.CHECKPOINTED if at_checkpoint else Ending.FINISHED
 
 
-def _add_history(entry: Entry, job: Job) -> None:
+def _add_history(entry: JobAd, job: JobLife) -> None:
     if not (status := entry.whole("JobStatus")):
         raise ValueError
-    if status not in (_REMOVED, _COMPLETED):
+    if status not in (JobStatus.REMOVED, JobStatus.COMPLETED):
         return  # It is from condor_q, and has not ended.
     # A job that stays in the queue once it is done leaves by a removal.
-    completed = status == _COMPLETED or entry.whole("CompletionDate") > 0
+    completed = status == JobStatus.COMPLETED or entry.whole("CompletionDate") > 0
     left = _time(
         entry, "CompletionDate" if entry.whole("CompletionDate") else "EnteredCurrentStatus"
     )
@@ -158,29 +157,29 @@ def _add_history(entry: Entry, job: Job) -> None:
         return
     start = _time(entry, "JobCurrentStartDate")
     ending, end = (Ending.FINISHED, left) if completed else _end_of_removed(entry, start, left)
-    last = _from_schedd(entry, Source.HISTORY, ending, start, end)
+    last = _from_schedd(entry, Origin.HISTORY, ending, start, end)
     job.attempts.append(last)
     job.earlier = _earlier(entry, last, run_time=end - start)
 
 
-def _end_of_removed(entry: Entry, start: int, removed: int) -> tuple[Ending, int]:
+def _end_of_removed(entry: JobAd, start: int, removed: int) -> tuple[Ending, int]:
     """How and when its last attempt ended, which may be long before the removal."""
     vacated, ran = entry.whole("LastVacateTime"), entry.whole("LastRemoteWallClockTime")
     end = vacated if vacated >= start else start + ran if ran > 0 else removed
     before = entry.whole("LastJobStatus")
-    was_running = before not in (_IDLE, _HELD) and removed - end <= AT_ONCE
+    was_running = before not in (JobStatus.IDLE, JobStatus.HELD) and removed - end <= AT_ONCE
     if "VacateReasonCode" in entry:
         ending = ending_of(entry.whole("VacateReasonCode"))
     elif vacated < start and entry.whole("NumJobCompletions") and not was_running:
         ending = Ending.FINISHED  # and then held or requeued for its exit code
     else:
-        ending = Ending.STOPPED if was_running or before == _HELD else Ending.UNKNOWN
+        ending = Ending.STOPPED if was_running or before == JobStatus.HELD else Ending.UNKNOWN
     if ending is Ending.STOPPED:
-        ending = Ending.HELD if before == _HELD else Ending.REMOVED
+        ending = Ending.HELD if before == JobStatus.HELD else Ending.REMOVED
     return ending, end
 
 
-def _from_schedd(entry: Entry, source: Source, ending: Ending, start: int, end: int) -> Attempt:
+def _from_schedd(entry: JobAd, origin: Origin, ending: Ending, start: int, end: int) -> Attempt:
     if "JobCurrentStartExecutingDate" in entry:
         began = entry.whole("JobCurrentStartExecutingDate") >= start
     else:
@@ -190,10 +189,10 @@ def _from_schedd(entry: Entry, source: Source, ending: Ending, start: int, end: 
     # The schedd waits out the job's lease before it gives a machine up.
     if ending is Ending.LOST_CONTACT and start <= entry.whole("JobDisconnectedDate") <= end:
         end = entry.whole("JobDisconnectedDate")
-    return _attempt(entry, source, ending, start, end)
+    return _attempt(entry, origin, ending, start, end)
 
 
-def _attempt(entry: Entry, source: Source, ending: Ending, start: int, end: int) -> Attempt:
+def _attempt(entry: JobAd, origin: Origin, ending: Ending, start: int, end: int) -> Attempt:
     if end < start - AT_ONCE:
         raise ValueError
     seconds = max(0, end - start)
@@ -202,32 +201,32 @@ def _attempt(entry: Entry, source: Source, ending: Ending, start: int, end: int)
     if (ending in EVICTIONS or ending is Ending.STOPPED) and _sent_files_back(entry, start):
         saved = seconds
     # Of each job the history keeps the attempt that got through, which would flatter the forecast.
-    chance = None if source is Source.HISTORY else entry.number("OwnerMatchChance")
+    chance = None if origin is Origin.HISTORY else entry.number("OwnerMatchChance")
     suspended = entry.whole("CumulativeSuspensionTime")
     so_far = Suspensions()
     if suspended > 0:
         so_far = Suspensions(max(1, entry.whole("TotalSuspensions")), suspended)
     slot = entry.text("RemoteHost") or entry.text("LastRemoteHost")
     return Attempt(
-        source,
+        origin,
         start,
         seconds,
         ending,
         "" if entry.whole("Node") else intern(machine_of(slot)),  # The first node stands for all.
         saved,
         # The startd is not told of this attempt's suspensions.
-        suspensions_so_far=None if source is Source.STARTD_HISTORY else so_far,
+        suspensions_so_far=None if origin is Origin.STARTD_HISTORY else so_far,
         is_first=entry.whole("JobStartDate") in (0, start),
         length=max(0, entry.whole("OwnerLength") or entry.whole("ExpectedRuntime")),
         chance=chance if chance is not None and 0 <= chance <= 1 else None,
     )
 
 
-def _saves_at_eviction(entry: Entry) -> bool:
+def _saves_at_eviction(entry: JobAd) -> bool:
     return entry.text("WhenToTransferOutput").upper() == "ON_EXIT_OR_EVICT"
 
 
-def _sent_files_back(entry: Entry, start: int) -> bool:
+def _sent_files_back(entry: JobAd, start: int) -> bool:
     """A job that was killed outright, or had written nothing, starts again from nothing."""
     if not _saves_at_eviction(entry):
         return False
@@ -237,7 +236,7 @@ def _sent_files_back(entry: Entry, start: int) -> bool:
     return sent > max(start, entry.whole("JobLastCheckpointTime") + AT_ONCE)
 
 
-def _earlier(entry: Entry, last: Attempt, run_time: int) -> Earlier | None:
+def _earlier(entry: JobAd, last: Attempt, run_time: int) -> Earlier | None:
     starts = entry.whole("NumJobStarts")
     if entry.whole("JobUniverse") == _PARALLEL:  # NumJobStarts misses some of its starts.
         starts = max(starts, entry.whole("NumShadowStarts"))
@@ -249,7 +248,7 @@ def _earlier(entry: Entry, last: Attempt, run_time: int) -> Earlier | None:
     first = _time(entry, "JobStartDate") if "JobStartDate" in entry else last.start - count
     latest = min(entry.whole("JobLastStartDate"), last.start)
     step = max(1, (latest - first) // max(1, count - 1))
-    seconds = min(max(0, entry.whole("RemoteWallClockTime") - run_time), _LATEST)
+    seconds = min(max(0, entry.whole("RemoteWallClockTime") - run_time), END_OF_TIME)
     # Only the suspensions of work that was kept are committed.
     total, own = last.suspensions_so_far or Suspensions(), entry.whole("CommittedSuspensionTime")
     held = max(0, total.seconds - min(own, last.seconds))
@@ -263,7 +262,7 @@ def _earlier(entry: Entry, last: Attempt, run_time: int) -> Earlier | None:
     )
 
 
-def _earlier_endings(entry: Entry, count: int, last: Attempt) -> list[Ending]:
+def _earlier_endings(entry: JobAd, count: int, last: Attempt) -> list[Ending]:
     endings = _endings(entry, "NumVacatesByReason")
     endings -= _endings(entry, "NumVacatesByReasonPreExecution")
     endings[Ending.FINISHED] = min(entry.whole("NumJobCompletions"), count + 1)
@@ -275,7 +274,7 @@ def _earlier_endings(entry: Entry, count: int, last: Attempt) -> list[Ending]:
     return (known + [Ending.UNKNOWN] * count)[:count]
 
 
-def _endings(entry: Entry, name: str) -> Counter[Ending]:
+def _endings(entry: JobAd, name: str) -> Counter[Ending]:
     endings: Counter[Ending] = Counter()
     for reason, times in _REASON_COUNT.findall(entry.get(name, "")):
         if reason in ENDING_BY_REASON:
@@ -283,14 +282,14 @@ def _endings(entry: Entry, name: str) -> Counter[Ending]:
     return endings
 
 
-def _holds(entry: Entry) -> int:
+def _holds(entry: JobAd) -> int:
     holds = entry.whole("NumHolds") - (entry.whole("LastHoldReasonCode") in HELD_AT_SUBMISSION)
     # HTCondor 25 counts a hold by a job's own policy several times.
     starts = max(1, entry.whole("NumShadowStarts"), entry.whole("NumJobStarts"))
     return max(0, min(holds, starts, _MOST_STARTS))
 
 
-def _time(entry: Entry, name: str) -> int:
-    if not 0 < (time := entry.whole(name)) < _LATEST:
+def _time(entry: JobAd, name: str) -> int:
+    if not 0 < (time := entry.whole(name)) < END_OF_TIME:
         raise ValueError
     return time

@@ -6,10 +6,11 @@ from typing import NamedTuple
 
 from ownerfactor.base.levels import MINUTE
 
+END_OF_TIME = 2**32  # No real record has a later Unix time, or a longer run.
 SLACK = 2  # seconds, between two daemons' records of one moment
 AT_ONCE = 5  # seconds, from an eviction to the hold or removal that caused it
 # Stock HTCondor evicts a job after 10 minutes of suspension, at the startd's next poll.
-STOCK_SUSPENSION = 10 * MINUTE + 10
+LONG_VISIT = 10 * MINUTE + 10
 # Holds that a job is submitted with, as when its files are spooled.
 HELD_AT_SUBMISSION = (15, 16)
 
@@ -36,7 +37,7 @@ STOPS = frozenset({Ending.HELD, Ending.REMOVED, Ending.STOPPED})
 EVICTIONS = frozenset(Ending) - KEPT - STOPS - {Ending.NEVER_RAN}
 
 
-class Source(IntEnum):
+class Origin(IntEnum):
     """Where two records tell of one attempt, the first here is believed."""
 
     EPOCHS = 0
@@ -59,7 +60,7 @@ class Suspensions(NamedTuple):
         return Suspensions(max(0, self.times - other.times), max(0, self.seconds - other.seconds))
 
 
-class Visits(NamedTuple):
+class JobVisits(NamedTuple):
     """The suspensions of one attempt, each of which is taken for a visit by the owner."""
 
     suspensions: Suspensions = Suspensions()
@@ -69,19 +70,19 @@ class Visits(NamedTuple):
     saved_at_most: int = 0
 
 
-NO_VISITS = Visits()
+NO_VISITS = JobVisits()
 
 
 class Attempt(NamedTuple):
     """One run of one job on one machine."""
 
-    source: Source
+    origin: Origin
     start: int
     seconds: int
     ending: Ending
     machine: str = ""  # empty if it is not recorded
     saved: int = 0  # of those seconds, by a checkpoint or by files sent back at the eviction
-    visits: Visits | None = None  # None if they are not recorded
+    visits: JobVisits | None = None  # None if they are not recorded
     suspensions_so_far: Suspensions | None = None  # in the whole job, up to this attempt's end
     is_first: bool = False
     length: int = 0  # that the job was expected to have
@@ -113,7 +114,7 @@ class Earlier(NamedTuple):
 
 
 @dataclass(slots=True)
-class Job:
+class JobLife:
     """What is known of one job. Until `merge` has settled it, an attempt may be here twice."""
 
     access_point: str = ""
@@ -132,7 +133,7 @@ class Job:
         done = self.attempts and self.attempts[-1].ending is Ending.FINISHED and not self.removed
         return self.attempts[-1].end if done else None
 
-    def add(self, more: "Job") -> None:
+    def add(self, more: "JobLife") -> None:
         """Take in what another ad of the same job tells."""
         self.submitted = self.submitted or more.submitted
         self.attempts += more.attempts

@@ -6,19 +6,18 @@ from datetime import tzinfo
 from pathlib import Path
 
 from dateutil.tz import tzlocal
-from rich.console import Console
 
 from ownerfactor.base.errors import OwnerFactorError
 from ownerfactor.base.files import write_atomically
 from ownerfactor.base.options import check_output, checked
 from ownerfactor.logs.times import parse_time, parse_zone
 from ownerfactor.pool.outcomes import wording
+from ownerfactor.pool.outcomes.attempt import END_OF_TIME
 from ownerfactor.pool.outcomes.comparison import LIMITS
 from ownerfactor.pool.outcomes.files import own_files
 from ownerfactor.pool.outcomes.summary import summarise
-from ownerfactor.pool.outcomes.tables import tables
-
-_LATEST = 2**32
+from ownerfactor.pool.outcomes.tables import outcomes_page, tables
+from ownerfactor.pool.output import show
 
 
 class _LocalZone(tzlocal):
@@ -61,8 +60,6 @@ def run(args: argparse.Namespace) -> int:
     result = summarise(paths, zone, split)
     story = wording.tell(result, zone)
     if args.html:
-        from ownerfactor.pool.outcomes.page import outcomes_page
-
         write_atomically(args.html, outcomes_page(result, story, zone).encode())
     if args.json:
         notes = [*story.warnings, *filter(None, [story.causes, story.machines])]
@@ -72,15 +69,13 @@ def run(args: argparse.Namespace) -> int:
             notes.append(LIMITS)
         print(json.dumps(fields | {"notes": notes}, indent=2))
     else:
-        console = Console(markup=False, highlight=False, emoji=False)
-        for part in tables(result, story):
-            console.print(part)
+        show(tables(result, story))
     return 0
 
 
 def _split_time(text: str, zone: tzinfo) -> int:
     try:
-        if (time := parse_time(text, zone)) >= _LATEST:
+        if (time := parse_time(text, zone)) >= END_OF_TIME:
             raise ValueError("is too far in the future")
     except ValueError as error:
         raise OwnerFactorError(f"--split {text!r} {error}") from None

@@ -13,7 +13,7 @@ from ownerfactor.pool.outcomes.split import (
     ROSE,
     TOO_EARLY,
     UNCHANGED,
-    Change,
+    Difference,
     Split,
 )
 
@@ -129,7 +129,7 @@ def _moved(split: Split, name: str) -> str:
     return text
 
 
-def _interval(change: Change, wording: _Wording) -> str:
+def _interval(change: Difference, wording: _Wording) -> str:
     if change.low is None or change.high is None:
         return "-"
     if wording.figure not in (_length, _rate):

@@ -13,8 +13,8 @@ from sys import intern
 from typing import NamedTuple
 
 from ownerfactor.base.levels import DAY, MINUTE
-from ownerfactor.condor.job_history import Entry, entries, is_markup, lines_of
-from ownerfactor.pool.outcomes.attempt import machine_of
+from ownerfactor.condor.job_history import JobAd, entries, is_markup, lines_of
+from ownerfactor.pool.outcomes.attempt import END_OF_TIME, machine_of
 
 
 class Kind(IntEnum):
@@ -49,7 +49,7 @@ class Event(NamedTuple):
     code: int | None = None  # of an eviction or a hold, or the step of a transfer
 
 
-class Written(NamedTuple):
+class LoggedEvent(NamedTuple):
     """An event as the file has it, before its date is known."""
 
     job: str
@@ -130,7 +130,7 @@ class EventLog:
         self.guessed_year = year
         return year
 
-    def _dated(self, year: int) -> Iterator[Written | None]:
+    def _dated(self, year: int) -> Iterator[LoggedEvent | None]:
         last_time, last_month = 0, 0
         for written in self._written:
             if not written or not (stamp := _STAMP.fullmatch(written.stamp)):
@@ -151,7 +151,7 @@ class EventLog:
                 time = int(wall.timestamp())
             except (ValueError, OverflowError):
                 time = 0
-            if not 0 < time < 2**32:
+            if not 0 < time < END_OF_TIME:
                 yield None
                 continue
             if time < last_time - MINUTE:  # perhaps the clocks went back
@@ -160,7 +160,7 @@ class EventLog:
             yield written._replace(event=written.event._replace(time=time))
 
 
-def _from_text(blocks: Iterable[str]) -> Iterator[Written | None]:
+def _from_text(blocks: Iterable[str]) -> Iterator[LoggedEvent | None]:
     """Leaves out a last event that is still being written."""
     heading, detail, stray = None, [], False
     for raw in lines_of(blocks):
@@ -181,9 +181,9 @@ def _from_text(blocks: Iterable[str]) -> Iterator[Written | None]:
             stray = True
 
 
-def _text_event(heading: re.Match[str], detail: str) -> Iterator[Written]:
+def _text_event(heading: re.Match[str], detail: str) -> Iterator[LoggedEvent]:
     """It is put as the XML and JSON logs have it, so that one function reads them all."""
-    ad = Entry(EventTypeNumber=heading[1], Cluster=heading[2], Proc=heading[3])
+    ad = JobAd(EventTypeNumber=heading[1], Cluster=heading[2], Proc=heading[3])
     ad["EventTime"] = f'"{heading[4]}"'
     ad["SubmitHost"] = ad["ExecuteHost"] = f'"{heading[5].partition(": ")[2]}"'
     ad["TerminatedAndRequeued"] = str("terminated and was requeued" in detail)
@@ -194,16 +194,16 @@ def _text_event(heading: re.Match[str], detail: str) -> Iterator[Written]:
     if code := _CODE.search(detail):
         ad["ReasonCode"] = code[1]
     if created := _CREATED.match(detail):
-        yield Written("", heading[4], Event(int(created[1]), Kind.HEADER))
+        yield LoggedEvent("", heading[4], Event(int(created[1]), Kind.HEADER))
     yield from _events(ad)
 
 
-def _from_ads(blocks: Iterable[str]) -> Iterator[Written | None]:
+def _from_ads(blocks: Iterable[str]) -> Iterator[LoggedEvent | None]:
     for ad in entries(blocks, _NAMES):
         yield from _events(ad) if ad.number("EventTypeNumber") is not None else [None]
 
 
-def _events(ad: Entry) -> Iterator[Written]:
+def _events(ad: JobAd) -> Iterator[LoggedEvent]:
     kind = _KINDS.get(ad.whole("EventTypeNumber"))
     if kind is None or kind is Kind.HEADER:
         return
@@ -223,8 +223,8 @@ def _events(ad: Entry) -> Iterator[Written]:
     elif kind is Kind.EVICTED and ad.is_true("TerminatedAndRequeued"):
         kind = Kind.REQUEUED
     elif kind is Kind.EVICTED and ad.is_true("Checkpointed"):
-        yield Written(job, stamp, Event(0, Kind.CHECKPOINTED))
-    yield Written(job, stamp, Event(0, kind, intern(host), code))
+        yield LoggedEvent(job, stamp, Event(0, Kind.CHECKPOINTED))
+    yield LoggedEvent(job, stamp, Event(0, kind, intern(host), code))
 
 
 def _host(address: str) -> str:

@@ -14,15 +14,15 @@ from ownerfactor.pool.outcomes.attempt import (
     AT_ONCE,
     HELD_AT_SUBMISSION,
     KEPT,
+    LONG_VISIT,
     NO_VISITS,
-    STOCK_SUSPENSION,
     STOPS,
     Attempt,
     Ending,
-    Job,
-    Source,
+    JobLife,
+    JobVisits,
+    Origin,
     Suspensions,
-    Visits,
     ending_of,
 )
 from ownerfactor.pool.outcomes.event_log import SENDING_OUTPUT, SENT_OUTPUT, Event, Kind
@@ -41,14 +41,14 @@ _STARTS = (Kind.STARTED, Kind.NODE_STARTED, Kind.NODES_READY)
 _VACATING = 11 * MINUTE  # The startd wakes a suspended job to evict it, and gives it 10 minutes.
 
 
-class Piece(NamedTuple):
+class EventGroup(NamedTuple):
     """Events that are surely of one job."""
 
     access_point: str  # empty if the log has no submission
     events: list[Event]
 
 
-def pieces_of(log: Mapping[str, list[Event]]) -> Iterator[tuple[str, Piece]]:
+def groups_of(log: Mapping[str, list[Event]]) -> Iterator[tuple[str, EventGroup]]:
     """One file's pieces, each with its job number."""
     hosts = {e.host for events in log.values() for e in events if e.kind is Kind.SUBMITTED}
     usual = hosts.pop() if len(hosts) == 1 else ""
@@ -56,23 +56,23 @@ def pieces_of(log: Mapping[str, list[Event]]) -> Iterator[tuple[str, Piece]]:
         cuts = [i for i in range(1, len(events)) if _is_break(events[i - 1], events[i])]
         for start, end in zip([0, *cuts], [*cuts, len(events)], strict=True):
             own = events[start].host if events[start].kind is Kind.SUBMITTED else ""
-            yield number, Piece(own or usual, events[start:end])
+            yield number, EventGroup(own or usual, events[start:end])
 
 
-def jobs_of(pieces: Iterable[Piece]) -> list[Job]:
+def jobs_of(groups: Iterable[EventGroup]) -> list[JobLife]:
     """Pieces of one number are joined unless that would tell an impossible story."""
-    joined: list[Piece] = []
-    for piece in sorted(pieces, key=lambda piece: (piece.events[0].time, -len(piece.events))):
+    joined: list[EventGroup] = []
+    for group in sorted(groups, key=lambda group: (group.events[0].time, -len(group.events))):
         for index, other in enumerate(joined):
-            hosts = {piece.access_point, other.access_point} - {""}
-            events = sorted(dict.fromkeys(other.events + piece.events), key=attrgetter("time"))
-            apart = _contradictions(other.events) + _contradictions(piece.events)
+            hosts = {group.access_point, other.access_point} - {""}
+            events = sorted(dict.fromkeys(other.events + group.events), key=attrgetter("time"))
+            apart = _contradictions(other.events) + _contradictions(group.events)
             if len(hosts) <= 1 and _contradictions(events) <= apart:
-                joined[index] = Piece("".join(hosts), events)
+                joined[index] = EventGroup("".join(hosts), events)
                 break
         else:
-            joined.append(piece)
-    return [_job(piece) for piece in joined if all(e.kind != Kind.OFF_SLOT for e in piece.events)]
+            joined.append(group)
+    return [_job(group) for group in joined if all(e.kind != Kind.OFF_SLOT for e in group.events)]
 
 
 def _is_break(before: Event, event: Event) -> bool:
@@ -94,7 +94,7 @@ def _contradictions(events: list[Event]) -> int:
 
 
 @dataclass
-class _Run:
+class _OpenAttempt:
     """An attempt, as its events unfold."""
 
     machine: str
@@ -149,18 +149,18 @@ class _Run:
         saved = max(saves, default=self.start) - self.start
         visits = self._visits(ending, end, saves) if self.pauses else NO_VISITS
         seconds = end - self.start
-        return Attempt(Source.EVENT_LOG, self.start, seconds, ending, self.machine, saved, visits)
+        return Attempt(Origin.EVENT_LOG, self.start, seconds, ending, self.machine, saved, visits)
 
     def _resume(self) -> None:
         if self.suspended_at is not None:
             self.pauses.append((self.suspended_at, max(self.suspended_at, self.last_seen)))
             self.suspended_at = None
 
-    def _visits(self, ending: Ending, end: int, saves: list[int]) -> Visits:
+    def _visits(self, ending: Ending, end: int, saves: list[int]) -> JobVisits:
         """At each long visit, stock HTCondor would have lost the work since the last save."""
         fatal = ending not in KEPT and end - self.pauses[-1][1] <= _VACATING
         survived = self.pauses[:-1] if fatal else self.pauses
-        long = [(came, left) for came, left in survived if left - came > STOCK_SUSPENSION]
+        long = [(came, left) for came, left in survived if left - came > LONG_VISIT]
         saved, counted_to = 0, self.start
         for came, left in long:
             since = max([counted_to, *(time for time in saves if time <= came)])
@@ -168,24 +168,26 @@ class _Run:
                 saved += came - since - sum(b - a for a, b in survived if since <= a < came)
             counted_to = left
         held = sum(left - came for came, left in self.pauses)
-        return Visits(Suspensions(len(self.pauses), held), len(survived), len(long), saved, saved)
+        return JobVisits(
+            Suspensions(len(self.pauses), held), len(survived), len(long), saved, saved
+        )
 
 
-def _job(piece: Piece) -> Job:
-    job = Job(piece.access_point, shows_removal=True)
-    runs: list[_Run] = []
-    for event in piece.events:
+def _job(group: EventGroup) -> JobLife:
+    job = JobLife(group.access_point, shows_removal=True)
+    runs: list[_OpenAttempt] = []
+    for event in group.events:
         running = bool(runs) and runs[-1].ending is None
         # A parallel job has an event for each node, and counts for the first node's machine.
         if event.kind is Kind.STARTED or (event.kind in _STARTS and not running):
-            runs.append(_Run(event.host, event.time, event.time))
+            runs.append(_OpenAttempt(event.host, event.time, event.time))
         elif runs:
             runs[-1].follow(event)
         if event.kind is Kind.SUBMITTED:
             job.submitted = event.time
         elif event.kind is Kind.HELD and event.code not in HELD_AT_SUBMISSION:
             job.holds.append(event.time)
-        elif event.kind is Kind.REMOVED and all(e.kind != Kind.FINISHED for e in piece.events):
+        elif event.kind is Kind.REMOVED and all(e.kind != Kind.FINISHED for e in group.events):
             job.removed = event.time
     still_running = runs[-1:] if runs and runs[-1].ending is None else []
     job.attempts = [run.attempt() for run in runs[: len(runs) - len(still_running)]]

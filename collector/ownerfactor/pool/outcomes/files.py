@@ -4,17 +4,16 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from datetime import tzinfo
-from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
 
 from ownerfactor.base.errors import OwnerFactorError
-from ownerfactor.condor.job_history import is_history, text_blocks, with_rotations
+from ownerfactor.condor.job_history import is_history, text_blocks, with_first, with_rotations
 from ownerfactor.condor.knobs import read_knobs
 from ownerfactor.pool.outcomes.ads import read_ads
-from ownerfactor.pool.outcomes.attempt import Job
+from ownerfactor.pool.outcomes.attempt import JobLife
 from ownerfactor.pool.outcomes.event_log import EventLog, Kind, is_event_log
-from ownerfactor.pool.outcomes.events import Piece, pieces_of
+from ownerfactor.pool.outcomes.events import EventGroup, groups_of
 from ownerfactor.pool.outcomes.merge import merged_jobs
 
 _KINDS = (
@@ -24,7 +23,7 @@ _KINDS = (
 _ROTATION = re.compile(r"(\.(old|\d{1,4}))?(\.gz)?")
 
 
-class File(NamedTuple):
+class FileRead(NamedTuple):
     path: str
     kind: str | None  # None if it tells of no job
     attempts: int  # including those that other files tell of too
@@ -49,19 +48,17 @@ def own_files() -> list[Path]:
     return paths
 
 
-class Records:
+class JobRecords:
     """All that some files tell, by job number."""
 
     def __init__(self, paths: Iterable[Path], zone: tzinfo) -> None:
-        self.files: list[File] = []
-        self._ads: dict[str, dict[str, Job]] = defaultdict(dict)
-        self._logs: dict[str, list[Piece]] = defaultdict(list)
+        self.files: list[FileRead] = []
+        self._ads: dict[str, dict[str, JobLife]] = defaultdict(dict)
+        self._logs: dict[str, list[EventGroup]] = defaultdict(list)
         self._seen: dict[str, int] = {}  # a time in each job's life
         yearless = []
         for path in sorted(set(paths)):
-            rest = text_blocks(path)
-            first = next(rest, "")
-            blocks = chain([first], rest)
+            first, blocks = with_first(text_blocks(path))
             # An event log may hold job ads too, so it is looked for first.
             if is_event_log(first):
                 log = EventLog(blocks, first, zone)
@@ -81,30 +78,30 @@ class Records:
                 "name, state or times. Give the file as HTCondor wrote it, with every attribute"
             )
 
-    def jobs(self) -> Iterator[Job]:
+    def jobs(self) -> Iterator[JobLife]:
         return merged_jobs(self._ads, self._logs)
 
     def _add_ads(self, path: Path, blocks: Iterable[str]) -> None:
-        sources, attempts, unreadable = set(), 0, 0
+        origins, attempts, unreadable = set(), 0, 0
         for ad in read_ads(blocks):
             if ad is None:
                 unreadable += 1
                 continue
-            sources.add(ad.source)
+            origins.add(ad.origin)
             attempts += len(ad.job.attempts) + (len(ad.job.earlier.starts) if ad.job.earlier else 0)
             if ad.job.attempts:
                 self._seen[ad.number] = ad.job.attempts[0].start
             if (known := self._ads[ad.number].setdefault(ad.name, ad.job)) is not ad.job:
                 known.add(ad.job)
-        kind = min(sources).name.lower() if sources else None
-        self.files.append(File(str(path), kind, attempts, unreadable))
+        kind = min(origins).name.lower() if origins else None
+        self.files.append(FileRead(str(path), kind, attempts, unreadable))
 
     def _add_log(self, path: Path, log: EventLog) -> None:
         events = log.by_job(path.stat().st_mtime, self._seen)
         attempts = 0
-        for number, piece in pieces_of(events):
-            self._logs[number].append(piece)
-            self._seen[number] = piece.events[-1].time
-            attempts += sum(e.kind in (Kind.STARTED, Kind.NODES_READY) for e in piece.events)
+        for number, group in groups_of(events):
+            self._logs[number].append(group)
+            self._seen[number] = group.events[-1].time
+            attempts += sum(e.kind in (Kind.STARTED, Kind.NODES_READY) for e in group.events)
         kind = "event_log" if events else None
-        self.files.append(File(str(path), kind, attempts, log.unreadable, log.guessed_year))
+        self.files.append(FileRead(str(path), kind, attempts, log.unreadable, log.guessed_year))

@@ -13,18 +13,18 @@ from ownerfactor.base.words import duration
 from ownerfactor.pool.outcomes.attempt import (
     EVICTIONS,
     KEPT,
+    LONG_VISIT,
     NO_VISITS,
     SLACK,
-    STOCK_SUSPENSION,
     Attempt,
     Earlier,
     Ending,
-    Job,
-    Source,
+    JobLife,
+    JobVisits,
+    Origin,
     Suspensions,
-    Visits,
 )
-from ownerfactor.pool.outcomes.events import Piece, jobs_of
+from ownerfactor.pool.outcomes.events import EventGroup, jobs_of
 
 _MOST_NEAR = 20  # records of a job that are searched for the one that matches an event
 _START = attrgetter("start")
@@ -32,15 +32,15 @@ _VAGUE = (Ending.UNKNOWN, Ending.STOPPED)
 
 
 def merged_jobs(
-    ads: Mapping[str, Mapping[str, Job]], logs: Mapping[str, list[Piece]]
-) -> Iterator[Job]:
+    ads: Mapping[str, Mapping[str, JobLife]], logs: Mapping[str, list[EventGroup]]
+) -> Iterator[JobLife]:
     """Both are by job number. Each job's attempts come in order, and once each."""
     clock_gaps: Counter[int] = Counter()
     for number in {**ads, **logs}:
         jobs = list(ads.get(number, {}).values())
         for job in jobs:
             job.attempts.sort(key=_START)
-        logged: list[list[Job]] = [[] for _ in jobs]
+        logged: list[list[JobLife]] = [[] for _ in jobs]
         for told in jobs_of(logs.get(number, [])):
             fits = [i for i, job in enumerate(jobs) if _is_same_job(told, job, logged[i])]
             if fits:
@@ -49,7 +49,7 @@ def merged_jobs(
                 clock_gaps[0] += 1
             else:
                 clock_gaps.update({gap for job in jobs for gap in _clock_gaps(told, job)})
-                yield _settled(Job(), [told])
+                yield _settled(JobLife(), [told])
         yield from map(_settled, jobs, logged)
     for gap, _ in clock_gaps.most_common(1):
         if gap:
@@ -60,7 +60,7 @@ def merged_jobs(
             )
 
 
-def _is_same_job(told: Job, job: Job, logged: list[Job]) -> bool:
+def _is_same_job(told: JobLife, job: JobLife, logged: list[JobLife]) -> bool:
     """Whether an event log's job is this one from the ads. Their number alone proves nothing."""
     if any(_differ(other.access_point, told.access_point) for other in logged):
         return False
@@ -109,7 +109,7 @@ def _differ(one: str, other: str) -> bool:
     return not f"{longer}.".startswith(f"{shorter}.")
 
 
-def _clock_gaps(told: Job, job: Job) -> Iterator[int]:
+def _clock_gaps(told: JobLife, job: JobLife) -> Iterator[int]:
     """How far a log's attempts are from their twins, if a time zone could explain it."""
     if _differ(told.access_point, job.access_point):
         return
@@ -122,7 +122,7 @@ def _clock_gaps(told: Job, job: Job) -> Iterator[int]:
             yield gap
 
 
-def _settled(job: Job, logged: list[Job]) -> Job:
+def _settled(job: JobLife, logged: list[JobLife]) -> JobLife:
     """The job from the ads, with what the logs add, and each attempt once."""
     accounts: dict[int, list[Attempt]] = defaultdict(list)  # by the attempt's start
     for ad in job.attempts:
@@ -133,7 +133,7 @@ def _settled(job: Job, logged: list[Job]) -> Job:
         for event in told.attempts:
             accounts[(_ad_of(event, job.attempts) or event).start].append(event)
     # The nodes of a parallel job leave a record each, and all but one were killed at its end.
-    order = attrgetter("source", "ending")
+    order = attrgetter("origin", "ending")
     attempts = [
         reduce(_filled_in, sorted(accounts[start], key=order)) for start in sorted(accounts)
     ]
@@ -152,16 +152,16 @@ def _filled_in(best: Attempt, other: Attempt) -> Attempt:
     """The better of two records of one attempt, with what only the other knows."""
     if best.ending in _VAGUE and other.ending not in KEPT:
         # The startd sees only that the access point ended the job, whatever the reason.
-        told = other.ending not in _VAGUE or other.source is Source.EVENT_LOG
+        told = other.ending not in _VAGUE or other.origin is Origin.EVENT_LOG
         best = best._replace(ending=other.ending) if told else best
-    if best.source is Source.EVENT_LOG and other.start <= best.start:
+    if best.origin is Origin.EVENT_LOG and other.start <= best.start:
         # Ads count the time that the input took to arrive.
         setup = best.start - other.start
         saved = best.saved + setup if best.saved else 0
         best = best._replace(start=other.start, seconds=best.seconds + setup, saved=saved)
-    if best.source is not Source.EPOCHS:
+    if best.origin is not Origin.EPOCHS:
         best = best._replace(saved=min(best.seconds, max(best.saved, other.saved)))
-    if other.machine and (best.source is Source.EVENT_LOG or not best.machine):
+    if other.machine and (best.origin is Origin.EVENT_LOG or not best.machine):
         best = best._replace(machine=other.machine)  # A log may have only its address.
     return best._replace(
         visits=best.visits or other.visits,
@@ -199,7 +199,7 @@ def _with_untold(told: list[Attempt], earlier: Earlier, saves: bool) -> Iterator
         if saves and ending in EVICTIONS - {Ending.LOST_CONTACT}:
             kept = ran
         is_first = start == earlier.starts[0]
-        yield Attempt(Source.JOB_TOTALS, start, ran, ending, saved=kept, is_first=is_first)
+        yield Attempt(Origin.JOB_TOTALS, start, ran, ending, saved=kept, is_first=is_first)
 
 
 def _counted_as(ending: Ending, counted: list[Ending]) -> Ending:
@@ -210,7 +210,7 @@ def _counted_as(ending: Ending, counted: list[Ending]) -> Ending:
 
 def _is_doubtful(attempt: Attempt) -> bool:
     """To an older startd, a job that exits when it is told to vacate has finished."""
-    from_startd = attempt.source is Source.STARTD_HISTORY
+    from_startd = attempt.origin is Origin.STARTD_HISTORY
     return attempt.ending is Ending.STOPPED or (from_startd and attempt.ending is Ending.FINISHED)
 
 
@@ -247,38 +247,38 @@ def _with_visits(attempts: list[Attempt], earlier: Earlier | None) -> Iterator[A
     yield from since
 
 
-def _judged(attempt: Attempt, job: Job) -> Attempt:
+def _judged(attempt: Attempt, job: JobLife) -> Attempt:
     """What follows from its suspensions."""
     if not (visits := attempt.visits):
         return attempt
     if job.saves_at_eviction:  # An eviction would have cost it nothing.
         attempt = attempt._replace(visits=visits._replace(saved=0, saved_at_most=0))
-    hinted = visits.suspensions.times > visits.survived and attempt.source is not Source.JOB_TOTALS
+    hinted = visits.suspensions.times > visits.survived and attempt.origin is not Origin.JOB_TOTALS
     if attempt.ending is Ending.UNKNOWN and hinted:
         attempt = attempt._replace(ending=Ending.PROBABLY_OWNER)
     return attempt
 
 
-def _estimated(attempt: Attempt, own: Suspensions) -> Visits:
+def _estimated(attempt: Attempt, own: Suspensions) -> JobVisits:
     """An ad does not say when a suspension came, nor how long any one of several lasted."""
     if not any(own):
         return NO_VISITS
     own = Suspensions(own.times, min(own.seconds, attempt.seconds))
     finished = attempt.ending in KEPT
     survived = own.times if finished else max(0, own.times - 1)
-    surely_long = finished and own.seconds > own.times * STOCK_SUSPENSION > 0
-    maybe_long = survived and own.seconds > STOCK_SUSPENSION
+    surely_long = finished and own.seconds > own.times * LONG_VISIT > 0
+    maybe_long = survived and own.seconds > LONG_VISIT
     at_most = min(attempt.kept, attempt.seconds - own.seconds) if maybe_long else 0
-    return Visits(own, survived, int(surely_long), 0, at_most)
+    return JobVisits(own, survived, int(surely_long), 0, at_most)
 
 
-def _holds(job: Job, logged: list[Job]) -> list[int]:
+def _holds(job: JobLife, logged: list[JobLife]) -> list[int]:
     """From the record that knows most. A removal would be in the history, so a stop that nothing
     explains is taken for a hold."""
     from_logs = [time for told in logged for time in told.holds]
     if any(told.submitted and (told.removed or told.finished) for told in logged):
         return from_logs
     stops = [
-        a.end for a in job.attempts if a.ending is Ending.STOPPED and a.source is Source.EPOCHS
+        a.end for a in job.attempts if a.ending is Ending.STOPPED and a.origin is Origin.EPOCHS
     ]
     return max(from_logs, job.holds + stops, job.counted_holds, key=len)

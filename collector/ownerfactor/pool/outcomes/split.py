@@ -13,7 +13,14 @@ from typing import NamedTuple
 
 from ownerfactor.base.levels import DAY, HOUR, MINUTE
 from ownerfactor.base.words import count
-from ownerfactor.pool.outcomes.attempt import EVICTIONS, STOPS, Attempt, Job, Source
+from ownerfactor.pool.outcomes.attempt import (
+    END_OF_TIME,
+    EVICTIONS,
+    STOPS,
+    Attempt,
+    JobLife,
+    Origin,
+)
 from ownerfactor.pool.outcomes.totals import Totals, VisitTotals
 
 ROSE, FELL, UNCHANGED = "rose", "fell", "no clear change"
@@ -26,7 +33,7 @@ _LEAST_SUSPECT = 5  # cases, for a change that is not proven to be named all the
 _SLIGHT, _SMALL, _LARGE = 0.05, 0.2, 0.5
 
 
-class Change(NamedTuple):
+class Difference(NamedTuple):
     """Two figures, and a 95% interval for the second less the first."""
 
     before: float | None
@@ -42,7 +49,7 @@ class Split(NamedTuple):
     after: Totals
     visits_before: VisitTotals
     visits_after: VisitTotals
-    changes: dict[str, Change]  # by the names of the measures, turnaround first
+    changes: dict[str, Difference]  # by the names of the measures, turnaround first
     counts: dict[str, tuple[int, int]]  # the holds and the removals, before and after
     worse: list[str]
     maybe_worse: list[str]  # by a lot, but chance or too few records could explain it
@@ -73,7 +80,7 @@ class _Estimate(NamedTuple):
     is_enough: bool
 
 
-def compare(jobs: Sequence[Job], split: int, zone: tzinfo) -> Split:
+def compare(jobs: Sequence[JobLife], split: int, zone: tzinfo) -> Split:
     attempts = [attempt for job in jobs for attempt in job.attempts]
     before = [attempt for attempt in attempts if attempt.start < split]
     after = [attempt for attempt in attempts if attempt.start >= split]
@@ -85,7 +92,7 @@ def compare(jobs: Sequence[Job], split: int, zone: tzinfo) -> Split:
     changes, counts, worse, maybe_worse = {}, {}, [], []
     for name, measure in _measures(jobs, attempts).items():
         first, second = (
-            _estimate(measure, *side, day_of, zone) for side in ((0, split), (split, 2**32))
+            _estimate(measure, *side, day_of, zone) for side in ((0, split), (split, END_OF_TIME))
         )
         changes[name] = change = _change(measure, first, second)
         if measure.span and not measure.more_is_better:
@@ -106,7 +113,7 @@ def compare(jobs: Sequence[Job], split: int, zone: tzinfo) -> Split:
     )
 
 
-def _measures(jobs: Sequence[Job], attempts: Sequence[Attempt]) -> dict[str, _Measure]:
+def _measures(jobs: Sequence[JobLife], attempts: Sequence[Attempt]) -> dict[str, _Measure]:
     """A job's turnaround and work count when they end. By its submission, the side after the split
     would lack its slowest jobs, which are still in the queue."""
     turnarounds, waits = [], []
@@ -140,11 +147,11 @@ def _measures(jobs: Sequence[Job], attempts: Sequence[Attempt]) -> dict[str, _Me
     }
 
 
-def _span(jobs: Iterable[Job]) -> tuple[int, int] | None:
+def _span(jobs: Iterable[JobLife]) -> tuple[int, int] | None:
     """From the first to the last moment at which a record of these jobs was written."""
     written: list[int] = []
     for job in jobs:
-        written += (a.end for a in job.attempts if a.source is not Source.JOB_TOTALS)
+        written += (a.end for a in job.attempts if a.origin is not Origin.JOB_TOTALS)
         written += filter(None, [job.removed, *job.holds])
     return (min(written), max(written) + 1) if written else None
 
@@ -200,14 +207,14 @@ def _too_little(dates: Sequence[date], side: str) -> str | None:
     return None
 
 
-def _change(measure: _Measure, before: _Estimate | None, after: _Estimate | None) -> Change:
+def _change(measure: _Measure, before: _Estimate | None, after: _Estimate | None) -> Difference:
     first, second = (round(side.value, 6) if side else None for side in (before, after))
     if not (before or after):
-        return Change(None, None, None, None, NOT_RECORDED)
+        return Difference(None, None, None, None, NOT_RECORDED)
     if not (before and before.is_enough):
-        return Change(first, second, None, None, CANNOT_TELL)  # Waiting will bring no more.
+        return Difference(first, second, None, None, CANNOT_TELL)  # Waiting will bring no more.
     if not (after and after.is_enough):
-        return Change(first, second, None, None, TOO_EARLY)
+        return Difference(first, second, None, None, TOO_EARLY)
     margin = _student_t(min(before.days, after.days) - 1)
     margin *= math.sqrt(before.variance + after.variance)
     difference = after.value - before.value
@@ -220,7 +227,7 @@ def _change(measure: _Measure, before: _Estimate | None, after: _Estimate | None
         verdict = UNCHANGED
     else:
         verdict = TOO_EARLY
-    return Change(first, second, round(low, 6), round(high, 6), verdict)
+    return Difference(first, second, round(low, 6), round(high, 6), verdict)
 
 
 def _is_suspect(measure: _Measure, before: _Estimate | None, after: _Estimate | None) -> bool:

@@ -6,10 +6,11 @@ from datetime import date, datetime, timedelta, tzinfo
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
-from ownerfactor.pool.outcomes.attempt import EVICTIONS, Attempt, Ending, Source
-from ownerfactor.pool.outcomes.files import File, Records
+from ownerfactor.pool.outcomes.attempt import EVICTIONS, Attempt, Ending, Origin
+from ownerfactor.pool.outcomes.files import FileRead, JobRecords
 from ownerfactor.pool.outcomes.split import Split, compare
 from ownerfactor.pool.outcomes.totals import Forecasts, Totals, VisitTotals, judge
+from ownerfactor.pool.output import for_json
 
 _Key = TypeVar("_Key", date, str, Ending)
 
@@ -35,14 +36,14 @@ class Outcomes(NamedTuple):
     visits: VisitTotals
     split: Split | None
     forecasts: Forecasts
-    files: list[File]
+    files: list[FileRead]
 
     def is_partial(self, week: date) -> bool:
         """Whether the records begin after this Monday, or end before its Sunday."""
         return week < min(self.days) or week + timedelta(6) > max(self.days)
 
     def as_json(self) -> dict[str, Any]:
-        rest = _plain(self)
+        rest = for_json(self)
         if split := rest["split"]:
             split |= split.pop("changes")
             for name, (before, after) in split.pop("counts").items():
@@ -50,18 +51,18 @@ class Outcomes(NamedTuple):
         return {
             **rest.pop("totals"),
             **rest,
-            "days": [{"day": str(day), **_plain(t)} for day, t in self.days.items()],
+            "days": [{"day": str(day), **for_json(t)} for day, t in self.days.items()],
             "weeks": [
-                {"week": str(day), **_plain(totals), "partial": self.is_partial(day)}
+                {"week": str(day), **for_json(totals), "partial": self.is_partial(day)}
                 for day, totals in self.weeks.items()
             ],
-            "machines": [{"machine": m or None, **_plain(t)} for m, t in self.machines.items()],
+            "machines": [{"machine": m or None, **for_json(t)} for m, t in self.machines.items()],
         }
 
 
 def summarise(paths: Iterable[Path], zone: tzinfo, split: int | None = None) -> Outcomes:
     """An attempt belongs to the day, and the side of `split`, on which it started."""
-    records = Records(paths, zone)
+    records = JobRecords(paths, zone)
     jobs = list(records.jobs())
     attempts = [attempt for job in jobs for attempt in job.attempts]
 
@@ -88,8 +89,8 @@ def summarise(paths: Iterable[Path], zone: tzinfo, split: int | None = None) -> 
         days=days,
         weeks=_grouped(attempts, week_of),
         machines=dict(sorted(machines.items(), key=lambda item: -item[1].lost_hours)),
-        from_job_totals=sum(attempt.source is Source.JOB_TOTALS for attempt in attempts),
-        taken_as_saved=sum(a.source is Source.JOB_TOTALS and a.ending in EVICTIONS for a in saving),
+        from_job_totals=sum(attempt.origin is Origin.JOB_TOTALS for attempt in attempts),
+        taken_as_saved=sum(a.origin is Origin.JOB_TOTALS and a.ending in EVICTIONS for a in saving),
         taken_as_held=sum(
             job.attempts[-1].ending is Ending.STOPPED and job.attempts[-1].end in job.holds
             for job in jobs
@@ -113,13 +114,3 @@ def _name_of(zone: tzinfo, days: Iterable[date]) -> str:
     """This machine's own zone has only its short names, such as CET/CEST."""
     noons = [datetime(day.year, day.month, day.day, 12) for day in days] or [datetime.now()]
     return getattr(zone, "key", None) or "/".join(dict.fromkeys(str(zone.tzname(n)) for n in noons))
-
-
-def _plain(value: Any) -> Any:
-    if hasattr(value, "_asdict"):
-        value = value._asdict()
-    if isinstance(value, dict):
-        return {name: _plain(item) for name, item in value.items()}
-    if isinstance(value, list):
-        return list(map(_plain, value))
-    return value

@@ -1,25 +1,45 @@
 """The result, for a terminal."""
 
+import math
 from collections.abc import Iterable, Iterator
+from datetime import date, datetime, timedelta, tzinfo
 from itertools import islice
+from pathlib import Path
+from typing import NamedTuple
 
-from rich import box
-from rich.table import Column, Table
+from rich.table import Table
 
+from ownerfactor.base.pages import render
 from ownerfactor.base.words import printable
-from ownerfactor.pool.outcomes import comparison
+from ownerfactor.pool.outcomes import comparison, wording
 from ownerfactor.pool.outcomes.summary import Outcomes
 from ownerfactor.pool.outcomes.totals import Totals
 from ownerfactor.pool.outcomes.wording import CAUSES, NO_MACHINE, Story, hours, share, weeks
+from ownerfactor.pool.output import table
 
-_MOST_MACHINES = 20
+_MOST_MACHINES = 20  # in the terminal
+_MOST_DAYS = 28
+_MOST_WEEKS = 104
+_MOST_LABELS = 5  # as many as fit on a phone
+_FEW_ATTEMPTS = 30
+_ROUND = (1, 1.2, 1.6, 2, 3, 4, 6, 8, 10)
+
+
+class Chart(NamedTuple):
+    unit: str
+    columns: dict[date, Totals | None]  # with none skipped, so that a gap shows as one
+    partial: list[date]  # weeks that the records cover only in part
+    label_every: int
+    split: float | None  # as a share of the width
+    top_share: float
+    top_hours: float
 
 
 def tables(result: Outcomes, story: Story) -> Iterator[Table | str]:
     if result.split:
         yield f"{story.verdict}. {story.comparison}\n"
         headings = ["", "Before", "After", "Change (95%)", "Verdict"]
-        yield _table(headings, comparison.rows(result.split))
+        yield table(headings, comparison.rows(result.split))
         yield f"{comparison.LIMITS}\n"
     period = f" ({story.period})" if story.period else ""
     yield f"{story.headline}{period}. {story.lead}"
@@ -29,7 +49,7 @@ def tables(result: Outcomes, story: Story) -> Iterator[Table | str]:
         return
     if result.causes:
         rows = ((CAUSES[c.cause], f"{c.evictions:,}", hours(c.lost_hours)) for c in result.causes)
-        yield from ("", _table(["Cause", "Evictions", "Hours lost"], rows))
+        yield from ("", table(["Cause", "Evictions", "Hours lost"], rows))
         yield from filter(None, [story.causes])
     yield from ("", _totals("Week of", weeks(result).items()))
     machines = ((printable(name) or NO_MACHINE, t) for name, t in result.machines.items())
@@ -44,11 +64,11 @@ def tables(result: Outcomes, story: Story) -> Iterator[Table | str]:
             (f"{b.low:.0%} to {b.high:.0%}", f"{b.forecasts:,}", *map(share, b[-2:]))
             for b in reversed(bins)
         )
-        yield from ("", _table(["Forecast", "Attempts", "Mean chance", "Came true"], cases))
+        yield from ("", table(["Forecast", "Attempts", "Mean chance", "Came true"], cases))
 
 
 def _totals(heading: str, rows: Iterable[tuple[str, Totals]]) -> Table:
-    return _table(
+    return table(
         [heading, "Attempts", "Evictions", "Evicted", "Hours finished", "Hours lost"],
         (
             (
@@ -61,15 +81,43 @@ def _totals(heading: str, rows: Iterable[tuple[str, Totals]]) -> Table:
     )
 
 
-def _table(headings: list[str], rows: Iterable[tuple[str, ...]]) -> Table:
-    label, *figures = headings
-    table = Table(
-        Column(label, overflow="fold"),
-        *(Column(heading, justify="right", overflow="fold") for heading in figures),
-        box=box.SIMPLE_HEAD,
-        show_edge=False,
-        padding=(0, 1, 0, 0),
+def outcomes_page(result: Outcomes, story: Story, zone: tzinfo) -> str:
+    return render(
+        Path(__file__).with_name("outcomes.html"),
+        result=result,
+        story=story,
+        chart=_chart(result, zone) if result.days else None,
+        wording=wording,
+        comparison=comparison,
+        few=_FEW_ATTEMPTS,
     )
-    for row in rows:
-        table.add_row(*row)
-    return table
+
+
+def _chart(result: Outcomes, zone: tzinfo) -> Chart:
+    daily = (max(result.days) - min(result.days)).days < _MOST_DAYS
+    totals, step = (result.days, timedelta(1)) if daily else (result.weeks, timedelta(7))
+    count = min((max(totals) - min(totals)) // step + 1, _MOST_WEEKS)
+    first = max(totals) - (count - 1) * step
+    columns = {day: totals.get(day) for day in (first + index * step for index in range(count))}
+    shown = list(filter(None, columns.values()))
+    shares = [column.evicted_share for column in shown]
+    split = None
+    if result.split:
+        since = result.split.time - datetime(*first.timetuple()[:3], tzinfo=zone).timestamp()
+        split = since / (count * step.total_seconds())
+        shares += result.split.before.evicted_share, result.split.after.evicted_share
+    return Chart(
+        unit="day" if daily else "week",
+        columns=columns,
+        partial=[] if daily else list(filter(result.is_partial, columns)),
+        label_every=math.ceil(count / _MOST_LABELS),
+        split=split if split and 0 < split < 1 else None,
+        top_share=_round_up(max(shares)),
+        top_hours=_round_up(max(column.worked_hours for column in shown)),
+    )
+
+
+def _round_up(value: float) -> float:
+    """To a number whose half is round too."""
+    unit = 10.0 ** math.floor(math.log10(value or 1))
+    return next(size * unit for size in _ROUND if size * unit >= value * 0.9999)

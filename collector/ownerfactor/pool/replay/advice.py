@@ -11,8 +11,8 @@ from ownerfactor.pool.replay.results import (
     RECOMMENDED,
     STOCK,
     STOCK_12H,
+    QueueRun,
     Replay,
-    Run,
 )
 from ownerfactor.pool.replay.workload import LOADS
 
@@ -73,7 +73,7 @@ def advice(result: Replay) -> Advice:
     return Advice(headline, detail, on_keeping, setups if helps else ())
 
 
-def saved(run: Run, base: Run) -> float:
+def saved(run: QueueRun, base: QueueRun) -> float:
     """The share of `base`'s turnaround that `run` does without. Negative if it is slower."""
     return 1 - (run.turnaround_hours or 0) / base.turnaround_hours if base.turnaround_hours else 0
 
@@ -92,11 +92,11 @@ def _worse_than_stock(result: Replay) -> Iterator[str]:
             yield f"the longest wait would rise {waits} at {load} load"
 
 
-def _change(run: Run, base: Run) -> str:
+def _change(run: QueueRun, base: QueueRun) -> str:
     share = saved(run, base)
     amount = percent(abs(share)) if share else "no"
     return f"{amount} {'longer' if share < 0 else 'shorter'}"
 
 
-def _held(run: Run) -> str:
+def _held(run: QueueRun) -> str:
     return f"{run.owner_held_percent:.1f}%"

@@ -15,10 +15,11 @@ from ownerfactor.base.files import write_atomically
 from ownerfactor.base.options import check_output, checked
 from ownerfactor.logs import read_machines
 from ownerfactor.logs.times import parse_zone
+from ownerfactor.pool.output import show
 from ownerfactor.pool.replay.job_log import read_jobs
 from ownerfactor.pool.replay.judging import write_forecasts
 from ownerfactor.pool.replay.run import replay
-from ownerfactor.pool.replay.tables import tables
+from ownerfactor.pool.replay.tables import replay_page, tables
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -72,15 +73,11 @@ def run(args: argparse.Namespace) -> int:
         write_forecasts(text, offers, list(machines))
         write_atomically(args.forecasts, text.getvalue().encode())
     if args.html:
-        from ownerfactor.pool.replay.tables import replay_page
-
         write_atomically(args.html, replay_page(result).encode())
     if args.json:
         print(json.dumps(result.as_json(), indent=2))
     else:
-        console = Console(markup=False, highlight=False)
-        for part in tables(result, args.timezone):
-            console.print(part)
+        show(tables(result))
     return 0
 
 

@@ -3,7 +3,6 @@
 import math
 from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
-from itertools import chain
 from pathlib import Path
 from statistics import median
 from typing import NamedTuple
@@ -15,6 +14,7 @@ from ownerfactor.condor.job_history import (
     is_history,
     lines_of,
     text_blocks,
+    with_first,
     with_rotations,
 )
 from ownerfactor.model.job_ads import FINISHED, finished_job, kinds
@@ -71,9 +71,7 @@ def _with_rotations(paths: Iterable[Path]) -> Iterator[Path]:
 
 
 def _jobs_in(path: Path) -> Iterator[_Logged]:
-    rest = text_blocks(path)
-    first = next(rest, "")
-    blocks = chain([first], rest)
+    first, blocks = with_first(text_blocks(path))
     return _history_jobs(path, blocks) if is_history(first) else _swf_jobs(path, blocks)
 
 

@@ -7,31 +7,31 @@ from typing import NamedTuple
 
 from ownerfactor.base.levels import HOUR
 from ownerfactor.pool.replay.negotiator import Negotiator, Waiting
-from ownerfactor.pool.replay.results import Run
-from ownerfactor.pool.replay.scenarios import Pool, Scenario
+from ownerfactor.pool.replay.results import QueueRun
+from ownerfactor.pool.replay.scenarios import ReplayedPool, Scenario
 from ownerfactor.pool.replay.trace import Course, course
 from ownerfactor.pool.replay.workload import Decisions, Job
 
 
-class _Attempt(NamedTuple):
+class _Placement(NamedTuple):
     job: Job
     course: Course
 
 
 def simulate(
-    pool: Pool,
+    pool: ReplayedPool,
     decisions: Decisions,
     step: int,
     jobs: Sequence[Job],
     scenario: Scenario,
     seed: int = 0,
-) -> Run:
+) -> QueueRun:
     point = scenario.access_point()
     negotiator = Negotiator(point, scenario.rules(pool))
     machine_of, rng = pool.offers.machine, random.Random(seed)
     arrivals = deque(jobs)
-    attempts: list[_Attempt] = []
-    going: dict[int, _Attempt] = {}  # by machine
+    attempts: list[_Placement] = []
+    going: dict[int, _Placement] = {}  # by machine
     left_idle: set[int] = set()  # machines, at the last decision
     longest_wait = before = 0
     for now, rows in decisions.items():
@@ -58,7 +58,7 @@ def simulate(
                 machine = machine_of[row]
                 limit = scenario.suspension_limit(pool, machine)
                 went = course(pool.traces[machine], start, job.seconds, limit)
-                going[machine] = _Attempt(job, went)
+                going[machine] = _Placement(job, went)
                 attempts.append(going[machine])
                 longest_wait = max(longest_wait, start - since)
         left_idle = {machine_of[row] for row in idle}
@@ -69,13 +69,13 @@ def simulate(
 
 
 def _sum_up(
-    pool: Pool,
+    pool: ReplayedPool,
     scenario: Scenario,
     jobs: Sequence[Job],
-    attempts: Sequence[_Attempt],
+    attempts: Sequence[_Placement],
     longest_wait: int,
     period: tuple[int, int],
-) -> Run:
+) -> QueueRun:
     ran = [went.ran_by(went.end) for _, went in attempts]
     done = [a for a, seconds in zip(attempts, ran, strict=True) if seconds == a.job.seconds]
     work = sum(job.seconds for job, _ in done)
@@ -83,7 +83,7 @@ def _sum_up(
     ends = {job.number: went.end for job, went in done}
     turnaround = sum(ends.get(job.number, period[1]) - job.submitted for job in jobs)
     owners_time = sum(trace.owner.between(*period) for trace in pool.traces)
-    return Run(
+    return QueueRun(
         *scenario,
         jobs=len(jobs),
         jobs_finished=len(done),

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 from ownerfactor.base.levels import HOUR
 from ownerfactor.model.forecast.scores import Bin
+from ownerfactor.pool.output import for_json
 
 STOCK = "stock"  # HTCondor without us, under POLICY:DESKTOP
 STOCK_12H = "stock_12h"  # the same, with MaxSuspendTime raised to LONGEST_STAY
@@ -28,7 +29,7 @@ class Accuracy(NamedTuple):
     bins: list[Bin]
 
 
-class Length(NamedTuple):
+class LengthResult(NamedTuple):
     hours: int
     decisions: int  # in office hours
     evictions: dict[str, Evictions]  # by policy
@@ -36,7 +37,7 @@ class Length(NamedTuple):
     accuracy: dict[str, Accuracy]  # of "forecast" and "flat_rate"
 
 
-class Run(NamedTuple):
+class QueueRun(NamedTuple):
     """One run of the queue."""
 
     load: str
@@ -51,16 +52,11 @@ class Run(NamedTuple):
     longest_wait_hours: float | None
     owner_held_percent: float
 
-    @property
-    def lost_percent(self) -> float | None:
-        """Of the work finished."""
-        return 100 * self.lost_hours / self.finished_hours if self.finished_hours else None
 
-
-def mean_run(runs: Sequence[Run]) -> Run:
+def mean_run(runs: Sequence[QueueRun]) -> QueueRun:
     """Of runs that differ only in their luck."""
     means: dict[str, Any] = {}
-    for name in Run._fields[3:]:
+    for name in QueueRun._fields[3:]:
         if None not in (values := [getattr(run, name) for run in runs]):
             is_count = name in ("jobs", "jobs_finished", "evictions")
             means[name] = round(fmean(values)) if is_count else fmean(values)
@@ -80,13 +76,13 @@ class Replay(NamedTuple):
     start: int
     end: int
     decision_seconds: int
-    lengths: list[Length]
+    lengths: list[LengthResult]
     queue_decisions: int
     job_log: JobLog | None  # None if the queue had made-up jobs
-    queue: list[Run]
+    queue: list[QueueRun]
     private: bool = False  # the queue saw no OwnerFactor, as under `setup execute --private`
 
-    def run(self, load: str, policy: str, gate: float | None = None) -> Run:
+    def run(self, load: str, policy: str, gate: float | None = None) -> QueueRun:
         return next(run for run in self.queue if run[:3] == (load, policy, gate))
 
     def can_tell(self, load: str) -> bool:
@@ -95,14 +91,4 @@ class Replay(NamedTuple):
         return self.queue_decisions >= _FEWEST_DECISIONS and evictions >= _FEWEST_EVICTIONS
 
     def as_json(self) -> Any:
-        return _plain(self)
-
-
-def _plain(value: Any) -> Any:
-    if hasattr(value, "_asdict"):
-        return _plain(value._asdict())
-    if isinstance(value, dict):
-        return {key: _plain(item) for key, item in value.items()}
-    if isinstance(value, list):
-        return [_plain(item) for item in value]
-    return round(value, 5) if isinstance(value, float) else value
+        return for_json(self, places=5)

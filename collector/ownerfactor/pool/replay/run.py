@@ -13,8 +13,8 @@ from ownerfactor.pool.replay.judging import accuracy, evictions
 from ownerfactor.pool.replay.offers import KNOWN_DAYS_NEEDED, Offers, machine_offers
 from ownerfactor.pool.replay.parallel import in_parallel
 from ownerfactor.pool.replay.queue import simulate
-from ownerfactor.pool.replay.results import JobLog, Length, Replay, Run, mean_run
-from ownerfactor.pool.replay.scenarios import SCENARIOS, Pool, Scenario
+from ownerfactor.pool.replay.results import JobLog, LengthResult, QueueRun, Replay, mean_run
+from ownerfactor.pool.replay.scenarios import SCENARIOS, ReplayedPool, Scenario
 from ownerfactor.pool.replay.trace import Trace
 from ownerfactor.pool.replay.workload import JOB_MIX, submissions
 
@@ -60,9 +60,9 @@ def replay(
 
     decisions = offers.decisions(max(JOB_MIX), fewest=1)
     judging = [partial(_judge, offers, hours, zone) for hours in CHANCE_HOURS]
-    pool = Pool(traces, offers, zone, private)
+    pool = ReplayedPool(traces, offers, zone, private)
 
-    def run_queue(scenario: Scenario) -> Run:
+    def run_queue(scenario: Scenario) -> QueueRun:
         runs = []
         for seed in scenario.seeds:
             jobs = submissions(decisions, times.step, scenario.load, work, seed)
@@ -100,9 +100,9 @@ def decision_times(machines: Machines) -> range:
     return range(first + (phase - first) % step, end, step)
 
 
-def _judge(offers: Offers, hours: int, zone: tzinfo) -> Length:
+def _judge(offers: Offers, hours: int, zone: tzinfo) -> LengthResult:
     decisions = offers.decisions(hours)
-    return Length(
+    return LengthResult(
         hours,
         *evictions(offers, decisions, hours, zone),
         forecasts=sum(map(len, decisions.values())),

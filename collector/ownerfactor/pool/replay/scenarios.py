@@ -25,14 +25,14 @@ from ownerfactor.pool.replay.results import (
     STOCK,
     STOCK_12H,
 )
-from ownerfactor.pool.replay.trace import STOCK_SUSPENSION, Limit, Trace
+from ownerfactor.pool.replay.trace import STOCK_SUSPENSION, SuspensionLimit, Trace
 from ownerfactor.pool.replay.workload import LOADS
 
 _OURS = (RECOMMENDED, KEEP_SUSPENDED)
 _MIN_CHANCES = dict.fromkeys(POLICIES, (0.5,)) | {"forecast": (0.25, 0.5, 0.75)}
 
 
-class Pool:
+class ReplayedPool:
     """The machines: what each did, and what it would have advertised at each of its offers."""
 
     def __init__(
@@ -70,12 +70,12 @@ class Scenario(NamedTuple):
     def access_point(self) -> AccessPoint:
         return LearningAccessPoint() if self.is_ours else AccessPoint()
 
-    def rules(self, pool: Pool) -> Rules:
+    def rules(self, pool: ReplayedPool) -> Rules:
         gate_chance = GATE_CHANCE.read({}) if self.is_ours else 0
         chance = _by_length(pool.free_chances)
         return Rules(self._rank(pool), chance, self.gate or 0, gate_chance or 0)
 
-    def suspension_limit(self, pool: Pool, machine: int) -> Limit:
+    def suspension_limit(self, pool: ReplayedPool, machine: int) -> SuspensionLimit:
         def limit(now: int, ran: int) -> float:
             if self.policy != KEEP_SUSPENDED:
                 return LONGEST_STAY if self.policy == STOCK_12H else STOCK_SUSPENSION
@@ -84,7 +84,7 @@ class Scenario(NamedTuple):
 
         return limit
 
-    def _rank(self, pool: Pool) -> ByRowAndLength:
+    def _rank(self, pool: ReplayedPool) -> ByRowAndLength:
         keeps = self.policy == KEEP_SUSPENDED
         chance = _by_length(pool.finish_chances if keeps else pool.free_chances)
         if self.policy == "forecast":

@@ -14,10 +14,10 @@ from ownerfactor.model.forecast.quarters import letter
 STOCK_SUSPENSION, _RESUME_AFTER = 10 * MINUTE, 5 * MINUTE
 
 # How long a suspension may last, from when it begins and the seconds run before it.
-Limit = Callable[[int, int], float]
+SuspensionLimit = Callable[[int, int], float]
 
 
-class Tally:
+class SpanSeconds:
     """The seconds of some spans that fall between two times."""
 
     def __init__(self, spans: Sequence[Span]) -> None:
@@ -38,9 +38,9 @@ class Trace:
 
     def __init__(self, spans: Sequence[Span]) -> None:
         self.spans = spans
-        self.known = Tally(spans)
-        self.free = Tally([span for span in spans if span.levels == FREE])
-        self.owner = Tally([span for span in spans if span.levels == OWNER])
+        self.known = SpanSeconds(spans)
+        self.free = SpanSeconds([span for span in spans if span.levels == FREE])
+        self.owner = SpanSeconds([span for span in spans if span.levels == OWNER])
 
     def free_spells(self) -> list[tuple[int, int, int]]:
         """The start and end of each, and the time at which the record next has a gap."""
@@ -83,7 +83,7 @@ class Course(NamedTuple):
         return sum(min(end, time) - start for start, end in self.runs if start < time)
 
 
-def course(trace: Trace, start: int, seconds: int, limit: Limit) -> Course:
+def course(trace: Trace, start: int, seconds: int, limit: SuspensionLimit) -> Course:
     """Off and unknown time evict at once."""
     runs: list[tuple[int, int]] = []
     now, ran, held = start, 0, 0
