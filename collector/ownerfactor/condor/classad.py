@@ -8,12 +8,17 @@ Plain = bool | int | float | str
 
 
 class Expression(NamedTuple):
+    """A ClassAd expression, with a plain value to show in its place."""
+
     text: str
     plain: Plain  # what it comes to when no job is being matched
 
 
 class Expiring(NamedTuple):
-    """Turns undefined by itself, because a startd keeps a dead cron's last output for ever."""
+    """A value that turns undefined at a set time.
+
+    A startd keeps a dead cron's last output for ever, so the value itself must run out.
+    """
 
     value: Plain | Expression
     until: int
@@ -40,7 +45,7 @@ def literal(value: Value) -> str:
 
 
 def quote(text: str) -> str:
-    """One line of ASCII with no escapes, since old and new ClassAd syntax disagree on them."""
+    """A ClassAd string: one line of ASCII, with no escapes, as old and new syntax differ there."""
     safe = "".join(c if " " <= c <= "~" else " " if c.isspace() else "?" for c in text[:1000])
     return '"' + safe.replace("\\", "/").replace('"', "'") + '"'
 

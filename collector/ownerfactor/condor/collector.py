@@ -25,7 +25,7 @@ def evaluate(
 
 
 def number(text: str) -> float | None:
-    """None for undefined, error and whatever else is no finite number."""
+    """The text as a number. None for undefined, error and whatever else is no finite number."""
     try:
         value = float(text)
     except ValueError:

@@ -47,15 +47,15 @@ class JobAd(dict[str, str]):
     """The wanted attributes of one ad, as ClassAd text."""
 
     def number(self, name: str) -> float | None:
-        """None unless it is a plain number, which may be in quotes."""
+        """The attribute as a number, which may be in quotes. None if it is anything else."""
         return number(self[name].strip('" ')) if name in self else None
 
     def whole(self, name: str) -> int:
-        """0 unless it is a plain number."""
+        """The attribute as a whole number. 0 if it is no plain number."""
         return int(self.number(name) or 0)
 
     def text(self, name: str) -> str:
-        """Empty unless it is a string. Escapes stay as they were written."""
+        """The attribute as a string, with its escapes as written. Empty if it is no string."""
         value = self.get(name, "").strip()
         return value[1:-1] if value.startswith('"') else ""
 
@@ -64,7 +64,7 @@ class JobAd(dict[str, str]):
 
 
 def text_blocks(path: Path) -> Iterator[str]:
-    """A plain or gzip file, a piece at a time. It is read once, so it may be a pipe."""
+    """The text of a plain or gzip file, a block at a time. It is read once, so a pipe will do."""
     with open_bytes(path) as file:
         # Windows saves a command's output as UTF-16, and marks that in the first bytes.
         text = io.TextIOWrapper(file, encoding_of(file.peek(4)[:4]), errors="replace")
@@ -118,13 +118,13 @@ def lines_of(blocks: Iterable[str]) -> Iterator[str]:
 
 
 def with_rotations(path: Path) -> list[Path]:
-    """Those that exist of a history file and its dated copies, oldest first."""
+    """A history file and its dated copies, oldest first, leaving out any that is missing."""
     rotated = sorted(path.parent.glob(f"{path.name}.[0-9]*T[0-9]*"))
     return [*rotated, path] if path.exists() else rotated
 
 
 def _text_ads(lines: Iterable[str]) -> Iterator[_Lines]:
-    """A banner ends each ad. Where there is none, a second ClusterId shows that one has ended."""
+    """The ads in a text file. Each ends at a banner, or else where a second ClusterId comes."""
     ad: _Lines = []
     named: set[str] = set()
     has_banners = False
@@ -162,7 +162,11 @@ def _end_of_first(names: list[str]) -> int:
 
 
 def _markup_ads(blocks: Iterable[str], form: str, wanted: Mapping[str, str]) -> Iterator[_Lines]:
-    """HTCondor's parser gets one ad at a time: it takes no JSON list, and stops at any damage."""
+    """The ads in an XML or JSON file.
+
+    HTCondor's parser is given one ad at a time, since it takes no JSON list and stops at any
+    damage.
+    """
     rest = ""
     for block in blocks:
         text, depth, start, end = rest + block, 0, 0, 0

@@ -12,7 +12,7 @@ OLDEST_CHECKED = (23, 0, 0)
 
 
 class Fault(NamedTuple):
-    """Each series of releases gets a fault and its fix at its own time."""
+    """A fault of HTCondor's. Each series of releases gets it, and its fix, at its own time."""
 
     harm: str
     ranges: tuple[tuple[str, str], ...]  # the first release with it, and the next one without

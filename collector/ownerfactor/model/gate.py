@@ -24,7 +24,7 @@ STEPS = 4
 
 
 def is_in_backlog(submitted: int, now: int) -> bool:
-    """A newer job is never gated, so that on an idle pool each starts as soon as on stock."""
+    """Whether a job is old enough to be gated. So on an idle pool each job starts at once."""
     return now - submitted >= _BACKLOG_AFTER
 
 
@@ -37,6 +37,7 @@ def makes_way(length: int, lengths_in_backlog: Iterable[int]) -> bool:
 
 
 def bar(min_chance: float, seconds_free: float) -> float:
+    """The chance that a gated job needs on a machine that has been free for so long."""
     return min_chance * (1 - abs(seconds_free) // STEP / STEPS)
 
 

@@ -50,6 +50,8 @@ EVALMACRO of_limit min({{{", ".join(f"$(of_{name})" for name in _LIMITS)}}})"""
 
 
 class Finished(NamedTuple):
+    """A job that ran to its end, and how long its work took."""
+
     profile: Profile
     seconds: int
     submitted: int
@@ -58,6 +60,7 @@ class Finished(NamedTuple):
 
 
 def kinds(user: str, program: str, arguments: str, cluster: str = "") -> tuple[str, ...]:
+    """The groups of like jobs that a job is in, from the narrowest to all of its user's."""
     wider = (f"{user}_{program}_{arguments}", f"{user}_{program}", user)
     return (f"{user}#{cluster}", *wider) if cluster else wider
 
@@ -75,7 +78,7 @@ def profile_of(entry: JobAd) -> Profile:
 
 
 def finished_job(entry: JobAd) -> Finished | None:
-    """From the attributes FINISHED. None if it is no job that ran to its end on a machine."""
+    """The job in an ad with the attributes FINISHED. None unless it ran to its end on a machine."""
     is_ours = (entry.number("JobUniverse") or _UNIVERSES[0]) in _UNIVERSES and "Owner" in entry
     if not is_ours or entry.number("JobStatus") != JobStatus.COMPLETED:
         return None

@@ -26,4 +26,5 @@ def job_hours(scope: str = "TARGET") -> Expression:
 
 
 def round_up(seconds: float) -> int:
+    """The shortest length on the ladder that is enough, or else the longest."""
     return LADDER[min(bisect_left(LADDER, seconds), len(LADDER) - 1)]

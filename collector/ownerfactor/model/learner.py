@@ -27,11 +27,13 @@ class Profile(NamedTuple):
     outlived: int = 0  # its longest attempt
 
     def after(self, attempt: float) -> "Profile":
-        """In whole quarter hours, so that jobs stay alike."""
+        """The profile after an attempt this long. Whole quarter hours count, so jobs stay alike."""
         return self._replace(outlived=max(self.outlived, int(attempt // QUARTER) * QUARTER))
 
 
 class Learner:
+    """The lengths of the latest jobs of each kind, from which a new job's is guessed."""
+
     def __init__(self, finished: dict[str, list[int]] | None = None) -> None:
         self.finished = finished or {}  # by kind, the last lengths; the latest kind comes last
 
@@ -65,7 +67,7 @@ class Learner:
 
 
 def running_by_kind(jobs: Iterable[tuple[Sequence[str], float]]) -> Running:
-    """From each running job's kinds and time so far. Many are thinned to an even sample."""
+    """Running jobs' times so far, by kind. Where there are many, an even sample of them."""
     times = defaultdict(list)
     for kinds, seconds in jobs:
         for kind in kinds:
@@ -78,7 +80,10 @@ def running_by_kind(jobs: Iterable[tuple[Sequence[str], float]]) -> Running:
 
 
 def _enough_for_most(ended: Sequence[float], going: Sequence[float]) -> float:
-    """The Kaplan-Meier quantile. Short jobs end first, so the ended alone would flatter."""
+    """The seconds within which most such jobs end, by the Kaplan-Meier estimate.
+
+    Short jobs end first, so those that have ended would alone give too short a time.
+    """
     jobs = sorted([*((seconds, False) for seconds in ended), *((s, True) for s in going)])
     longer = 1.0
     for passed, (seconds, still_running) in enumerate(jobs):

@@ -8,7 +8,7 @@ from ownerfactor.model.score import NEUTRAL
 
 LONG_HOURS = 8
 _SHORT_HOURS = 2
-_SPARING = 0.02
+_SPARING = 0.02  # how much of its rank a short job gives up, to leave a calm desktop to long ones
 
 # A job that holds a GPU is not kept suspended, so any visit may end it.
 CHANCE = (

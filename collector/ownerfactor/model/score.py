@@ -35,7 +35,7 @@ def long_term(totals: dict[int, Levels]) -> dict[str, float]:
 
 
 def rounded(values: Mapping[str, Value]) -> dict[str, Value]:
-    """With no more digits in the long-term numbers than ranking needs."""
+    """The values, with no more digits in the long-term numbers than ranking needs."""
     return {
         name: round(value, _DIGITS[ATTRIBUTES[name].unit]) if isinstance(value, float) else value
         for name, value in values.items()

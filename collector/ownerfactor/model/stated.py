@@ -23,7 +23,7 @@ _BARE = f"^ *{_NUMBER} *$"
 
 
 def seconds_in(value: str) -> float | None:
-    """From an attribute's value, as HTCondor prints it."""
+    """The length that an attribute states, from its value as HTCondor prints it."""
     text = value.strip().strip('"').lower()
     if re.match(_BARE, text) or re.fullmatch(f"{_NUMBER}e[-+]?[0-9]+", value.lower()):
         seconds = float(text)

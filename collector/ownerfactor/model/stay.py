@@ -42,10 +42,10 @@ def patience(visits: Sequence[int], stay: float) -> float:
 
 
 def finish_chance(free: float, switched_on: float) -> float:
-    """From the chances of staying free, and of staying switched on."""
+    """The chance of a job that may sit visits out, from those of staying free and switched on."""
     return free + _FORGIVEN * (switched_on - free)
 
 
 def memory_to_keep_free(total: int) -> float:
-    """In bytes. It must last the owner's programs for the seconds that a job takes to go."""
+    """The bytes that must stay free, to last the owner for the seconds that a job takes to go."""
     return min(max(total / 5, _GIB), 4 * _GIB)

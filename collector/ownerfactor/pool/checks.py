@@ -84,7 +84,7 @@ def _ranks_in(knobs: Mapping[str, str]) -> _Ranks:
 
 
 def _judge(ranks: _Ranks, set_by_site: dict[str, str]) -> Finding:
-    """Sites write ranks in many ways, so they are tried out, and not read."""
+    """What the ranks do to made-up slots. Sites write ranks in too many ways to read them."""
 
     def fix(knob: str, edit: str) -> str:
         if knob in set_by_site:

@@ -68,7 +68,7 @@ def job_lengths(_: Host) -> Finding:
 
 
 def refused_for_their_chance() -> dict[str, str]:
-    """By the id of each of the oldest jobs that no idle slot takes, one slot that could."""
+    """The oldest jobs that idle slots refuse only for their chance, by id, each with one slot."""
     import htcondor2
 
     try:

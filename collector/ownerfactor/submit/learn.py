@@ -29,6 +29,8 @@ _LAST_PASS = "last-pass.json"
 
 
 class Pass(NamedTuple):
+    """The record of one pass of `learn`."""
+
     time: float  # of its end
     seconds: float  # of CPU, with that of the tools which it ran
     faults: list[str]
@@ -39,18 +41,19 @@ def last_pass(folder: Path) -> Pass | None:
 
 
 def is_our_file(path: Path) -> bool:
-    """Or one that a pass was writing."""
+    """Whether this is one of the learner's files, or one that a pass was still writing."""
     ours = ("*.rules", MAP, "memory.v*.json", _LAST_PASS)
     return any(path.match(name) or path.match(f".{name}.*") for name in ours)
 
 
 def is_resting(folder: Path) -> bool:
+    """Whether the last pass cost so much, so lately, that this one should be skipped."""
     last = last_pass(folder)
     return bool(last and 0 <= time.time() - last.time < min(_REST * last.seconds, LONGEST_REST))
 
 
 def learn(folder: Path, knobs: Mapping[str, str]) -> Pass:
-    """A step that fails costs no other."""
+    """Make one pass. A step that fails is recorded, and the other steps still run."""
     memory, faults = Memory.load(folder), []
     for step in (
         partial(_read_history, memory, knobs.get("HISTORY", "")),
@@ -84,7 +87,7 @@ def _revise_queue(learner: Learner, gate_chance: float) -> None:
 def revisions(
     jobs: Sequence[QueuedJob], learner: Learner, gate_chance: float, now: int
 ) -> Iterator[tuple[QueuedJob, OurAttributes]]:
-    """Each job whose marks are not what they should be, with the right ones."""
+    """Each job whose attributes are not what they should be, with the right ones."""
     running = running_by_kind((j.profile.kinds, j.attempt) for j in jobs if j.status in UNDER_WAY)
     length_of = lru_cache(maxsize=1000)(partial(learner.length, running=running))
 
@@ -133,7 +136,7 @@ def run(args: argparse.Namespace) -> int:
 
 
 def _learn_as_condor(folder: Path, knobs: Mapping[str, str]) -> None:
-    """It reads what users wrote, so it runs with no more rights than it needs."""
+    """Make a pass as the folder's owner. It reads what users wrote, so it gives up root first."""
     owner = folder.stat()
     os.setgroups([])
     os.setgid(owner.st_gid)

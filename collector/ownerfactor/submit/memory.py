@@ -27,12 +27,13 @@ SUBMIT_DIR = Setting(
 
 
 class HistoryTail:
-    """It stops after the last whole entry, and follows the file when that is rotated."""
+    """Our place in the schedd's history: after the last whole ad, even once the file is rotated."""
 
     def __init__(self, inode: int = 0, offset: int = 0) -> None:
         self.inode, self.offset = inode, offset
 
     def read(self, history: Path) -> Iterator[str]:
+        """The text of the ads that were added since the last call."""
         unread, allowed = [], _MOST_A_PASS
         for path in reversed(with_rotations(history)):
             found = path.stat()
@@ -60,6 +61,8 @@ class HistoryTail:
 
 
 class Memory(NamedTuple):
+    """Our place in the history, and what was learned up to there."""
+
     tail: HistoryTail
     learner: Learner
 

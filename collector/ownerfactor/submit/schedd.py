@@ -1,4 +1,8 @@
-"""The local schedd's queue: what it holds, and editing what we gave its jobs."""
+"""The local schedd's queue: what it holds, and editing what we gave its jobs.
+
+This runs HTCondor's tools, which can be given a deadline. The bindings would hold the whole queue
+in memory as ads, and edit only one attribute in a transaction.
+"""
 
 import re
 import time
@@ -21,7 +25,8 @@ _REVISED = (JobStatus.IDLE, JobStatus.HELD, *UNDER_WAY)
 # The schedd does nothing else during an edit, so a pass makes few, and leaves the rest to the next.
 _JOBS_AN_EDIT = 500
 _MOST_EDITS = 30
-_PARTS = 2  # condor_q holds 2 kB for each job that it lists, even when it streams them
+# The queue is read in parts, since condor_q holds 2 kB for each job, even when it streams them.
+_PARTS = 2
 
 
 class OurAttributes(NamedTuple):
@@ -59,7 +64,7 @@ _NO_DIGITS = str.maketrans("", "", "0123456789")
 
 
 def queued_jobs(which: Sequence[str] = ("-allusers",)) -> Iterator[QueuedJob]:
-    """Those that wait, run, or are held or suspended. `which` are arguments of condor_q."""
+    """The jobs that wait, run, or are held or suspended. `which` are arguments of condor_q."""
     states = ", ".join(str(status.value) for status in _REVISED)
     wanted = f"member(JobStatus, {{{states}}}) && {job_ads.IS_OURS}"
     for part in range(_PARTS):
@@ -94,7 +99,7 @@ def _job(cells: str, arguments: str, now: int) -> QueuedJob:
 
 
 def edit(wanted: Iterable[tuple[QueuedJob, OurAttributes]]) -> None:
-    """Jobs that come first are edited first."""
+    """Give jobs new attributes, as many as one pass may. Those that come first are edited first."""
     alike: dict[tuple[str, ...], list[str]] = defaultdict(list)
     for job, ours in islice(wanted, _JOBS_AN_EDIT * _MOST_EDITS):
         changes = zip(OurAttributes._fields, job.ours, ours, strict=True)

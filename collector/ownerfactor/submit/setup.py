@@ -21,6 +21,7 @@ _OUR_ENTRIES = {"JOB_TRANSFORM_NAMES": "ownerfactor", "DAEMON_LIST": "OWNER_LENG
 
 
 def lists_without_us(knobs: Mapping[str, str]) -> list[str]:
+    """The list knobs that the site sets anew, and so drops our entry from."""
     entries = {knob: knobs.get(knob, "").replace(",", " ").split() for knob in _OUR_ENTRIES}
     return [knob for knob, ours in _OUR_ENTRIES.items() if ours not in entries[knob]]
 

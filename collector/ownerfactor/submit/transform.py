@@ -46,7 +46,10 @@ JOB_TRANSFORM_ownerfactor @=end
 
 
 def write_map(folder: Path, learner: Learner) -> None:
-    """Each change costs the schedd a reconfig, so a kind that is like its wider one is left out."""
+    """Write the length of each kind of job, if any has changed.
+
+    Each change costs the schedd a reconfig, so a kind with its wider kind's length is left out.
+    """
     by_user = defaultdict(list)
     for kind in learner.finished:
         if "#" not in kind:  # A new job is in no cluster that we know.

@@ -29,6 +29,8 @@ _TRIES = 5
 
 
 class Trial(NamedTuple):
+    """The result of a trial submission."""
+
     works: bool | None  # None if it could not be told
     detail: str
 
@@ -54,7 +56,7 @@ def _judge(complaint: str) -> Trial:
 
 
 def _as_a_user(*command: str) -> subprocess.CompletedProcess[str]:
-    """HTCondor takes no job from root."""
+    """Run a command as an ordinary user, since HTCondor takes no job from root."""
     account = pwd.getpwuid(os.geteuid() or int(os.environ.get("SUDO_UID", 0)))
     account = account if account.pw_uid else pwd.getpwnam("nobody")
     is_root = os.geteuid() == 0

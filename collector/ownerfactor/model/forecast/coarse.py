@@ -16,7 +16,10 @@ def coarse(chances: Iterable[float]) -> Coarse:
 
 
 def chance_for(hours: float, chances: Sequence[float]) -> float:
-    """Straight lines join the four. Outside them, the nearest one's risk is taken to be steady."""
+    """The chance for a job of that length, on straight lines between the four.
+
+    Outside them, the nearest one's risk is taken to be steady.
+    """
     points = list(zip(CHANCE_HOURS, chances, strict=True))
     for (start, earlier), (end, later) in pairwise(points):
         if start < hours <= end:

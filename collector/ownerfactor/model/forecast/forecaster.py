@@ -15,7 +15,10 @@ _FORTNIGHT = 14 * DAY
 
 
 def learning_starts(now: int) -> int:
-    """12 to 14 weeks ago. It moves in jumps, so that a replay need not start again every day."""
+    """The time from which the model learns: 12 to 14 weeks ago.
+
+    It moves in jumps, so that a replay need not start again every day.
+    """
     return now - now % _FORTNIGHT - 6 * _FORTNIGHT
 
 
@@ -60,7 +63,7 @@ class Forecaster:
 
 
 def chance(risks: Sequence[float], spread: float = SHIPPED.spread) -> float:
-    """Of getting through them all."""
+    """The chance of staying free through all the quarters that have these risks."""
     return float((1 + spread * sum(risks)) ** (-1 / spread))
 
 
@@ -77,7 +80,7 @@ class Timeline:
         return (UNKNOWN * min(-first, count) + known).ljust(count, UNKNOWN)
 
     def stayed_free(self, start: int, end: int) -> bool | None:
-        """None if any of the time is unknown."""
+        """Whether the machine was free throughout. None if any of the time is unknown."""
         quarters = self.between(start, end)
         return None if UNKNOWN in quarters else quarters.count(FREE) == len(quarters)
 
@@ -94,5 +97,5 @@ def past_forecasters(
 
 
 def chances_by_hours(risks: Sequence[float]) -> list[float]:
-    """For each of CHANCE_HOURS, from a day of risks."""
+    """The chance for each of CHANCE_HOURS, from a day of risks."""
     return [chance(risks[: hours * PER_HOUR]) for hours in CHANCE_HOURS]

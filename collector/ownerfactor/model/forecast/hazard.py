@@ -17,6 +17,8 @@ _LEAST_BELIEF, _MOST_BELIEF = -4.0, 20.0
 
 
 class Weights(NamedTuple):
+    """The size of one table of weights, and how fast it learns and forgets."""
+
     size: int
     variance: float  # of a weight about which nothing is known
     keep: float = 1.0  # the share of a weight that is left after each use
@@ -55,8 +57,11 @@ class Hazard:
 
 
 class Shutdowns:
-    """The timetable learns from a single night, so it takes a chance failure for a habit too.
-    It is therefore believed only as far as it has done better than failures at a steady rate."""
+    """The chance of a shutdown, from a learned timetable and a steady rate of failures.
+
+    The timetable learns from a single night, so it takes a chance failure for a habit too. It is
+    therefore believed only as far as it has done better than the steady rate.
+    """
 
     def __init__(self, c: Constants, longest_away: int) -> None:
         self._base = c.shutdown_base
@@ -71,7 +76,7 @@ class Shutdowns:
         self.tally: list[float] = [c.timetable_belief, 0.0, c.failure_quarters]
 
     def chance(self, wall: int, away: int, happened: bool | None) -> float:
-        """Then learns what `happened`, unless it is None."""
+        """The chance in this quarter. Then learns what `happened`, unless it is None."""
         belief, failures, quarters = self.tally
         if not failures and not happened:  # It has never gone off.
             self.tally[2] += happened is not None

@@ -14,7 +14,7 @@ _DAWN = 4 * PER_HOUR  # a visit before this belongs to the day before
 
 
 class Model:
-    """Learns from one quarter after another."""
+    """A machine's habits, learned from one quarter hour after another."""
 
     def __init__(self, constants: Constants = SHIPPED) -> None:
         self.constants = c = constants

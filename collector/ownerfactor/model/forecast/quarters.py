@@ -19,9 +19,10 @@ _MOSTLY = 12 * MINUTE / QUARTER - _TRACE
 
 
 def letter(levels: Levels) -> str:
-    """However briefly the owner came or the machine was off, it would have ended a job.
+    """The letter for one quarter hour.
 
-    HTCondor's own hibernation counts as free: nobody came, and a job would have kept it awake.
+    However briefly the owner came or the machine was off, it would have ended a job. HTCondor's own
+    hibernation counts as free: nobody came, and a job would have kept the machine awake.
     """
     dozed = levels.dozing > _TRACE
     if levels.owner > _BRIEFLY:
@@ -34,7 +35,7 @@ def letter(levels: Levels) -> str:
 
 
 def letters(rows: Iterable[Levels]) -> str:
-    """Of consecutive quarters.
+    """The letters for consecutive quarters.
 
     A startd that is going to sleep or waking may not answer, which can hide that a quarter's off
     time was dozing. So an off quarter beside a dozing one is not held against the machine.

@@ -49,7 +49,7 @@ class Score:
 
     @property
     def bins(self) -> list[Bin]:
-        """Only those that hold a forecast."""
+        """The bins that hold a forecast."""
         size = len(self._counts)
         return [
             Bin(i / size, (i + 1) / size, n, self._chances[i] / n, self._outcomes[i] / n)

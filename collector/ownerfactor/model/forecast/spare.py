@@ -20,7 +20,7 @@ def cores_used(levels: Levels) -> float:
 
 
 def spare_cpus(cores: int, used: Sequence[float], now: int, utc_offset: UtcOffset) -> int:
-    """`used` is `cores_used` of each quarter, up to and including the one that holds `now`."""
+    """The spare cores, given `cores_used` of each quarter up to the one that holds `now`."""
     peaks = _past_peaks(used, now, utc_offset)
     # With no earlier day to go by, the last 4 hours stand for the next.
     usual = peaks[ceil(_CONFIDENCE * len(peaks)) - 1] if peaks else max(used[-_AHEAD:])

@@ -14,7 +14,7 @@ _VISIT = re.compile(f"(?<={re.escape(FREE)})[{OWNER}{BLIP}]+(?=([{re.escape(FREE
 
 
 class Visits:
-    """Those in the quarters from `start` whose beginning and end were both seen."""
+    """The owner's visits in the quarters from `start`, if both beginning and end were seen."""
 
     def __init__(self, start: int, quarters: str, utc_offset: UtcOffset) -> None:
         self._utc_offset = utc_offset

@@ -69,7 +69,7 @@ def slot_columns(hours: float) -> tuple[str, ...]:
 
 
 def query_pool(pool: str | None, hours: float, timeout: float) -> list[SlotAd]:
-    """None is this machine's own pool. Raises ProgramError."""
+    """The slots of a pool, or with None of this machine's own. Raises ProgramError."""
     where = ["-pool", pool] if pool else []
     rows = evaluate(slot_columns(hours), [*where, "-constraint", _EACH_CORE_ONCE], timeout)
     return [

@@ -1,4 +1,4 @@
-"""`ownerfactor pool`."""
+"""`ownerfactor pool`: its options, and writing its table, JSON, page and metrics."""
 
 import argparse
 import json

@@ -1,5 +1,6 @@
 """Ranking machines and comparing pools."""
 
+import math
 import time
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
@@ -17,7 +18,7 @@ _LATE_SECONDS = 60
 
 
 def compare_pools(names: Sequence[str], hours: float, timeout: float) -> Comparison:
-    """With no names, this machine's own pool. Pools are asked side by side, and come best first."""
+    """The named pools, best first, or else this machine's own. They are asked side by side."""
 
     def ask(name: str | None) -> Pool:
         label = name or own_pool()
@@ -68,7 +69,7 @@ def summarise(machines: list[PoolMachine]) -> Summary:
 
 
 def _machine(slots: list[SlotAd], now: int) -> PoolMachine:
-    """Cores and memory are the slots' sum. The rest is the host's, and is taken from one slot."""
+    """A machine from its slots. Cores and memory are summed, and the rest comes from one slot."""
     current = [slot for slot in slots if not slot.hibernating and not _is_late(slot, now)]
     ad = min(current or slots, key=_caution)
     if not current:  # What it last said of the moment no longer holds.
@@ -130,13 +131,13 @@ def _trouble(ad: SlotAd, now: int) -> str | None:
 
 
 def _caution(ad: SlotAd) -> tuple[float, bool, float]:
-    """A host has one owner. Where its startds disagree, believe the least hopeful forecast."""
+    """Orders a host's slots. It has one owner, so the least hopeful forecast is believed."""
     chance = _share(ad.chance)
-    return 2 if chance is None else chance, ad.status is None, -(ad.heard or 0)
+    return math.inf if chance is None else chance, ad.status is None, -(ad.heard or 0)
 
 
 def _machine_merit(hours: float, machine: PoolMachine) -> tuple[float, int]:
-    """The order in which `setup manager` has the negotiator fill machines: see lengths.ranking."""
+    """The order in which `setup manager` has the negotiator fill machines."""
     if machine.is_silent:  # It can take no job, so it comes last.
         return -1, machine.hibernating
     if machine.chance is not None:
@@ -154,7 +155,7 @@ def _share(value: float | None) -> float | None:
 
 
 def _amount(value: float | None) -> float | None:
-    """Any machine can advertise anything. A value that none could have must not spoil a sum."""
+    """The value, if a real machine could have it. One false ad must not spoil a sum."""
     return value if value is not None and 0 <= value < 1e10 else None
 
 

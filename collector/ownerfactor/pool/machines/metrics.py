@@ -50,7 +50,7 @@ def pool_textfile(result: Comparison) -> str:
 
 
 def _by_trouble(machines: list[PoolMachine]) -> dict[str, int]:
-    """Zeros too, so that an alert can end."""
+    """The number of machines with each trouble. Zeros are included, so that an alert can end."""
     counts = Counter(machine.trouble for machine in machines)
     return {cause.replace(" ", "_"): counts[cause] for cause in TROUBLES}
 

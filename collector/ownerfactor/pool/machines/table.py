@@ -1,4 +1,8 @@
-"""`compare_pools`' result, for a terminal. Laid out by hand: rich takes seconds for a big pool."""
+"""`compare_pools`' result, for a terminal.
+
+It is laid out by hand, since rich takes a second for each 1,000 machines, and would fold a
+machine's line in a narrow terminal or a pipe.
+"""
 
 from collections.abc import Collection, Iterator, Sequence
 
@@ -12,7 +16,7 @@ _OWNER = {True: "here", False: "away", None: _UNKNOWN}
 
 
 def table_lines(result: Comparison) -> Iterator[str]:
-    """Machines if one pool was asked, else pools. Pools that did not answer are left out."""
+    """A table of machines if one pool was asked, else of the pools that answered."""
     answered = {pool.name: pool.summary for pool in result.pools if pool.summary}
     if len(result.pools) == len(answered) == 1:
         (pool,) = result.pools

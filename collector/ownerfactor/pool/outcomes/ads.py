@@ -60,7 +60,7 @@ class Ad(NamedTuple):
 
 
 def read_ads(blocks: Iterable[str]) -> Iterator[Ad | None]:
-    """None stands for an ad that lacks what is needed, or holds nonsense."""
+    """What each ad tells. None stands for one that lacks what is needed, or holds nonsense."""
     for entry in entries(blocks, _NAMES):
         if entry.whole("JobUniverse") not in _NOT_ON_A_SLOT:
             try:
@@ -227,7 +227,7 @@ def _saves_at_eviction(entry: JobAd) -> bool:
 
 
 def _sent_files_back(entry: JobAd, start: int) -> bool:
-    """A job that was killed outright, or had written nothing, starts again from nothing."""
+    """Whether an eviction saved the job's files. One that was killed, or wrote none, lost all."""
     if not _saves_at_eviction(entry):
         return False
     if "SpooledOutputFiles" in entry:

@@ -9,7 +9,7 @@ from ownerfactor.base.levels import MINUTE
 END_OF_TIME = 2**32  # No real record has a later Unix time, or a longer run.
 SLACK = 2  # seconds, between two daemons' records of one moment
 AT_ONCE = 5  # seconds, from an eviction to the hold or removal that caused it
-# Stock HTCondor evicts a job after 10 minutes of suspension, at the startd's next poll.
+# No job outlasts a longer visit on stock HTCondor: 10 minutes, and the startd's next poll.
 LONG_VISIT = 10 * MINUTE + 10
 # Holds that a job is submitted with, as when its files are spooled.
 HELD_AT_SUBMISSION = (15, 16)
@@ -38,7 +38,7 @@ EVICTIONS = frozenset(Ending) - KEPT - STOPS - {Ending.NEVER_RAN}
 
 
 class Origin(IntEnum):
-    """Where two records tell of one attempt, the first here is believed."""
+    """The kind of record that tells of an attempt. Where two do, the first here is believed."""
 
     EPOCHS = 0
     EVENT_LOG = 1
@@ -48,7 +48,7 @@ class Origin(IntEnum):
 
 
 class Suspensions(NamedTuple):
-    """All that a job's ad says of them."""
+    """How often and how long a job was suspended, which is all that its ad says."""
 
     times: int = 0
     seconds: int = 0
@@ -129,7 +129,7 @@ class JobLife:
 
     @property
     def finished(self) -> int | None:
-        """When its work was done."""
+        """When its work was done, or None if it never was."""
         done = self.attempts and self.attempts[-1].ending is Ending.FINISHED and not self.removed
         return self.attempts[-1].end if done else None
 

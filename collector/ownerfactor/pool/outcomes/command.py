@@ -1,4 +1,4 @@
-"""`ownerfactor outcomes`"""
+"""`ownerfactor outcomes`: its options, and writing its tables, JSON and page."""
 
 import argparse
 import json

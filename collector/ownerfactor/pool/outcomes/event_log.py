@@ -98,7 +98,7 @@ class EventLog:
         return any(written and "/" in written.stamp for written in self._written)
 
     def by_job(self, modified: float, seen: Mapping[str, int]) -> dict[str, list[Event]]:
-        """`seen` has a time for each job that other records tell of, which may give the year."""
+        """Each job's dated events. `seen` has times from other records, which may give the year."""
         year = self._first_year(modified, seen) if self.lacks_years else 0
         events = defaultdict(list)
         for dated in self._dated(year):
@@ -161,7 +161,7 @@ class EventLog:
 
 
 def _from_text(blocks: Iterable[str]) -> Iterator[LoggedEvent | None]:
-    """Leaves out a last event that is still being written."""
+    """The events of a text log, with None for a damaged one. An unfinished last one is left out."""
     heading, detail, stray = None, [], False
     for raw in lines_of(blocks):
         line = " ".join(raw.split())
@@ -182,7 +182,7 @@ def _from_text(blocks: Iterable[str]) -> Iterator[LoggedEvent | None]:
 
 
 def _text_event(heading: re.Match[str], detail: str) -> Iterator[LoggedEvent]:
-    """It is put as the XML and JSON logs have it, so that one function reads them all."""
+    """One event of a text log. It is put as an ad, so that one function reads every form of log."""
     ad = JobAd(EventTypeNumber=heading[1], Cluster=heading[2], Proc=heading[3])
     ad["EventTime"] = f'"{heading[4]}"'
     ad["SubmitHost"] = ad["ExecuteHost"] = f'"{heading[5].partition(": ")[2]}"'

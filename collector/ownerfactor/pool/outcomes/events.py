@@ -49,7 +49,7 @@ class EventGroup(NamedTuple):
 
 
 def groups_of(log: Mapping[str, list[Event]]) -> Iterator[tuple[str, EventGroup]]:
-    """One file's pieces, each with its job number."""
+    """One file's events, cut wherever another job may begin. Each group has its job number."""
     hosts = {e.host for events in log.values() for e in events if e.kind is Kind.SUBMITTED}
     usual = hosts.pop() if len(hosts) == 1 else ""
     for number, events in log.items():
@@ -60,7 +60,7 @@ def groups_of(log: Mapping[str, list[Event]]) -> Iterator[tuple[str, EventGroup]
 
 
 def jobs_of(groups: Iterable[EventGroup]) -> list[JobLife]:
-    """Pieces of one number are joined unless that would tell an impossible story."""
+    """The jobs in groups of one number. Groups are joined unless one job could not do all that."""
     joined: list[EventGroup] = []
     for group in sorted(groups, key=lambda group: (group.events[0].time, -len(group.events))):
         for index, other in enumerate(joined):
@@ -157,7 +157,7 @@ class _OpenAttempt:
             self.suspended_at = None
 
     def _visits(self, ending: Ending, end: int, saves: list[int]) -> JobVisits:
-        """At each long visit, stock HTCondor would have lost the work since the last save."""
+        """Its visits. At each long one, stock HTCondor would have lost the work since a save."""
         fatal = ending not in KEPT and end - self.pauses[-1][1] <= _VACATING
         survived = self.pauses[:-1] if fatal else self.pauses
         long = [(came, left) for came, left in survived if left - came > LONG_VISIT]

@@ -24,6 +24,8 @@ _ROTATION = re.compile(r"(\.(old|\d{1,4}))?(\.gz)?")
 
 
 class FileRead(NamedTuple):
+    """What was found in one file."""
+
     path: str
     kind: str | None  # None if it tells of no job
     attempts: int  # including those that other files tell of too
@@ -32,7 +34,7 @@ class FileRead(NamedTuple):
 
 
 def own_files() -> list[Path]:
-    """Wherever this machine's HTCondor keeps them."""
+    """The records of jobs that this machine's HTCondor keeps."""
     schedd, startd = read_knobs("SCHEDD"), read_knobs("STARTD")
     histories = schedd.get("HISTORY"), schedd.get("JOB_EPOCH_HISTORY"), startd.get("STARTD_HISTORY")
     paths = [path for name in histories if name for path in with_rotations(Path(name))]

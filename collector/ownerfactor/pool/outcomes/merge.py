@@ -34,7 +34,7 @@ _VAGUE = (Ending.UNKNOWN, Ending.STOPPED)
 def merged_jobs(
     ads: Mapping[str, Mapping[str, JobLife]], logs: Mapping[str, list[EventGroup]]
 ) -> Iterator[JobLife]:
-    """Both are by job number. Each job's attempts come in order, and once each."""
+    """Each job, with its attempts in order and once each. Both arguments are by job number."""
     clock_gaps: Counter[int] = Counter()
     for number in {**ads, **logs}:
         jobs = list(ads.get(number, {}).values())
@@ -46,7 +46,7 @@ def merged_jobs(
             if fits:
                 best = max(fits, key=lambda i: not _differ(jobs[i].access_point, told.access_point))
                 logged[best].append(told)
-                clock_gaps[0] += 1
+                clock_gaps[0] += 1  # A job that fits is a vote that the log's zone is right.
             else:
                 clock_gaps.update({gap for job in jobs for gap in _clock_gaps(told, job)})
                 yield _settled(JobLife(), [told])
@@ -84,7 +84,7 @@ def _is_same_job(told: JobLife, job: JobLife, logged: list[JobLife]) -> bool:
 
 
 def _ad_of(event: Attempt, ads: list[Attempt]) -> Attempt | None:
-    """The record within which it began: a log's clock starts only once the input has arrived."""
+    """The ad's attempt that a logged one is part of. A log starts it once its input is there."""
     begun = bisect(ads, event.start + SLACK, key=_START)
     around = (
         ad
@@ -173,7 +173,7 @@ def _filled_in(best: Attempt, other: Attempt) -> Attempt:
 
 
 def _with_untold(told: list[Attempt], earlier: Earlier, saves: bool) -> Iterator[Attempt]:
-    """These attempts, and others that share what is left of the history's sums."""
+    """These attempts, and one for each that only the history's sums tell of, sharing the rest."""
     starts, endings = list(earlier.starts), list(earlier.endings)
     known = set(endings)
     for attempt in sorted(told, key=lambda attempt: attempt.ending not in known):
@@ -209,18 +209,21 @@ def _counted_as(ending: Ending, counted: list[Ending]) -> Ending:
 
 
 def _is_doubtful(attempt: Attempt) -> bool:
-    """To an older startd, a job that exits when it is told to vacate has finished."""
+    """Whether its ending may be wrong. To an older startd, an exit on a vacate is a finish."""
     from_startd = attempt.origin is Origin.STARTD_HISTORY
     return attempt.ending is Ending.STOPPED or (from_startd and attempt.ending is Ending.FINISHED)
 
 
 def _share(total: int, count: int, index: int) -> int:
-    """Any `count` indexes in a row get whole shares that add up to the total."""
+    """One of `count` whole shares. Any `count` indexes in a row add up to the total."""
     return (total + index % count) // count
 
 
 def _with_visits(attempts: list[Attempt], earlier: Earlier | None) -> Iterator[Attempt]:
-    """Ads give running totals. The attempts between two totals share the difference."""
+    """The attempts, with visits from the ads' running totals where no log gives them.
+
+    The attempts between two totals share the difference.
+    """
     if (
         earlier
         and len(attempts) > 1
@@ -248,7 +251,7 @@ def _with_visits(attempts: list[Attempt], earlier: Earlier | None) -> Iterator[A
 
 
 def _judged(attempt: Attempt, job: JobLife) -> Attempt:
-    """What follows from its suspensions."""
+    """The attempt, with what its suspensions say of its cause and of the work saved."""
     if not (visits := attempt.visits):
         return attempt
     if job.saves_at_eviction:  # An eviction would have cost it nothing.
@@ -260,7 +263,7 @@ def _judged(attempt: Attempt, job: JobLife) -> Attempt:
 
 
 def _estimated(attempt: Attempt, own: Suspensions) -> JobVisits:
-    """An ad does not say when a suspension came, nor how long any one of several lasted."""
+    """Visits guessed from an ad, which says neither when each came nor how long it lasted."""
     if not any(own):
         return NO_VISITS
     own = Suspensions(own.times, min(own.seconds, attempt.seconds))
@@ -273,8 +276,10 @@ def _estimated(attempt: Attempt, own: Suspensions) -> JobVisits:
 
 
 def _holds(job: JobLife, logged: list[JobLife]) -> list[int]:
-    """From the record that knows most. A removal would be in the history, so a stop that nothing
-    explains is taken for a hold."""
+    """When the job was held, from the record that knows most.
+
+    A removal would be in the history, so a stop that nothing explains is taken for a hold.
+    """
     from_logs = [time for told in logged for time in told.holds]
     if any(told.submitted and (told.removed or told.finished) for told in logged):
         return from_logs

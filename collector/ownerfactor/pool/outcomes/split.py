@@ -1,4 +1,4 @@
-"""Before against after.
+"""The pool before a time against the pool after it, with a 95% interval for each change.
 
 One owner's return evicts every job on the machine, and a holiday spares the whole pool. So the
 intervals take days, and not attempts, as the independent draws.
@@ -29,7 +29,8 @@ _LEAST_SPAN = 7  # days, since weekdays differ from weekends
 _LEAST_DAYS = 5
 _LEAST_CASES = 30
 _LEAST_SUSPECT = 5  # cases, for a change that is not proven to be named all the same
-# These are shares of the figure before.
+# Shares of the figure before: a change must be over slight to count, "no clear change" needs an
+# interval within small, and a large change is named even if it is not proven.
 _SLIGHT, _SMALL, _LARGE = 0.05, 0.2, 0.5
 
 
@@ -57,7 +58,7 @@ class Split(NamedTuple):
 
 
 class _Case(NamedTuple):
-    """Each measure is the sum of its cases' parts over the sum of their wholes."""
+    """One attempt, job or event. A measure is the sum of its cases' parts over that of wholes."""
 
     time: int
     part: float
@@ -114,8 +115,11 @@ def compare(jobs: Sequence[JobLife], split: int, zone: tzinfo) -> Split:
 
 
 def _measures(jobs: Sequence[JobLife], attempts: Sequence[Attempt]) -> dict[str, _Measure]:
-    """A job's turnaround and work count when they end. By its submission, the side after the split
-    would lack its slowest jobs, which are still in the queue."""
+    """All that is compared, by name.
+
+    A job's turnaround and work count when they end. Counted by submission, the side after the split
+    would lack its slowest jobs, which are still in the queue.
+    """
     turnarounds, waits = [], []
     for job in jobs:
         if job.submitted and job.attempts and job.submitted <= (first := job.attempts[0]).start:
@@ -196,6 +200,7 @@ def _days_in(start: int, end: int, zone: tzinfo) -> Iterator[tuple[date, float]]
 
 
 def _too_little(dates: Sequence[date], side: str) -> str | None:
+    """Why cases on these dates are too few to compare, or None if they are enough."""
     if not (days := set(dates)):
         return f"no attempt started {side} that time"
     if (span := (max(days) - min(days)).days + 1) < _LEAST_SPAN:
@@ -231,6 +236,7 @@ def _change(measure: _Measure, before: _Estimate | None, after: _Estimate | None
 
 
 def _is_suspect(measure: _Measure, before: _Estimate | None, after: _Estimate | None) -> bool:
+    """Whether it got so much worse that it should be named even though that is not proven."""
     if not (before and after) or (measure.span and min(before.days, after.days) < 2):
         return False
     more, less = (before, after) if measure.more_is_better else (after, before)
@@ -239,5 +245,5 @@ def _is_suspect(measure: _Measure, before: _Estimate | None, after: _Estimate | 
 
 
 def _student_t(freedom: int) -> float:
-    """For 95%, by the Cornish-Fisher series: within 0.01 from four degrees of freedom."""
+    """Student's t for 95%, by the Cornish-Fisher series: within 0.01 from 4 degrees of freedom."""
     return 1.96 + 2.372 / freedom + 2.823 / freedom**2 + 2.556 / freedom**3

@@ -1,4 +1,4 @@
-"""From files to the whole result."""
+"""The whole result of `outcomes`, from files of records."""
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable
@@ -61,7 +61,7 @@ class Outcomes(NamedTuple):
 
 
 def summarise(paths: Iterable[Path], zone: tzinfo, split: int | None = None) -> Outcomes:
-    """An attempt belongs to the day, and the side of `split`, on which it started."""
+    """Sum up the files. An attempt belongs to the day, and the side of `split`, of its start."""
     records = JobRecords(paths, zone)
     jobs = list(records.jobs())
     attempts = [attempt for job in jobs for attempt in job.attempts]
@@ -111,6 +111,6 @@ def _grouped(attempts: Iterable[Attempt], key: Callable[[Attempt], _Key]) -> dic
 
 
 def _name_of(zone: tzinfo, days: Iterable[date]) -> str:
-    """This machine's own zone has only its short names, such as CET/CEST."""
+    """The zone's name. This machine's own has only its short names, such as CET/CEST."""
     noons = [datetime(day.year, day.month, day.day, 12) for day in days] or [datetime.now()]
     return getattr(zone, "key", None) or "/".join(dict.fromkeys(str(zone.tzname(n)) for n in noons))

@@ -1,4 +1,4 @@
-"""The result, for a terminal."""
+"""The result of `outcomes`, as tables for a terminal and as a page."""
 
 import math
 from collections.abc import Iterable, Iterator
@@ -26,6 +26,8 @@ _ROUND = (1, 1.2, 1.6, 2, 3, 4, 6, 8, 10)
 
 
 class Chart(NamedTuple):
+    """What the page needs to draw its columns of days or weeks."""
+
     unit: str
     columns: dict[date, Totals | None]  # with none skipped, so that a gap shows as one
     partial: list[date]  # weeks that the records cover only in part
@@ -118,6 +120,6 @@ def _chart(result: Outcomes, zone: tzinfo) -> Chart:
 
 
 def _round_up(value: float) -> float:
-    """To a number whose half is round too."""
+    """The next number that is round, and whose half is round too."""
     unit = 10.0 ** math.floor(math.log10(value or 1))
     return next(size * unit for size in _ROUND if size * unit >= value * 0.9999)

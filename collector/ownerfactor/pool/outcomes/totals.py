@@ -69,6 +69,8 @@ def _hours(seconds: Iterable[int]) -> float:
 
 
 class Forecasts(NamedTuple):
+    """How well the chances that machines gave at each match came true."""
+
     judged: int
     chance: float | None  # the mean forecast
     came_true: float | None  # the share that was left alone

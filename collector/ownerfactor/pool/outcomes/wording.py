@@ -26,6 +26,8 @@ _MOST_FILES = 6
 
 
 class Story(NamedTuple):
+    """Each passage that the terminal and the page show. None is one with nothing to say."""
+
     files: str
     period: str
     headline: str

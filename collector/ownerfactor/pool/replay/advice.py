@@ -26,6 +26,8 @@ _LESS_WORK, _LONGER_WAIT = 0.99, 1.1
 
 
 class Advice(NamedTuple):
+    """The answer in sentences, and the setups that are worth running."""
+
     headline: str
     detail: str
     on_keeping_suspended: str = ""

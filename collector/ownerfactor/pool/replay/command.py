@@ -1,4 +1,4 @@
-"""`ownerfactor replay`"""
+"""`ownerfactor replay`: its options, and writing its tables, JSON, page and forecasts."""
 
 import argparse
 import io

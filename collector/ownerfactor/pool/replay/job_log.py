@@ -45,7 +45,7 @@ class _Logged(NamedTuple):
 
 
 def read_jobs(paths: Sequence[Path]) -> tuple[list[Work], JobLog]:
-    """Those that suit a desktop, in the order of their submission."""
+    """The logs' jobs that suit a desktop, in the order of their submission, and their summary."""
     logged: dict[tuple[float, str], Work | None] = {}
     for path in dict.fromkeys(p.resolve() if p.is_file() else p for p in _with_rotations(paths)):
         for submitted, key, cpus, work in _jobs_in(path):

@@ -41,7 +41,7 @@ def evictions(
 
 
 def share_evicted(ranked: Sequence[tuple[float, bool]], picked: float) -> float:
-    """Among the top of (rank, evicted), best first. Ties at the cut count by their expectation."""
+    """The share evicted of the best `picked` of (rank, evicted). Ties count by their mean."""
     count = max(1, int(picked * len(ranked) + 0.5))
     cut = ranked[count - 1][0]
     above = [evicted for rank, evicted in ranked if rank > cut]
@@ -55,7 +55,7 @@ def _in_office_hours(time: int, zone: tzinfo) -> bool:
 
 
 def _interval(values: Mapping[int, float]) -> tuple[float, float] | tuple[None, None]:
-    """95% for the mean. Neighbouring decisions are alike, so whole weeks are resampled."""
+    """A 95% interval for the mean. Near decisions are alike, so whole weeks are resampled."""
     by_week = defaultdict(list)
     first = min(values)
     for time, value in values.items():

@@ -25,7 +25,7 @@ class Waiting(NamedTuple):
 
 
 class AccessPoint:
-    """As HTCondor comes: a job is as long as it says, or else of the default length."""
+    """A stock queue, where a job is as long as it says, or else of the default length."""
 
     def __init__(self) -> None:
         # By user, heaps of the jobs that the negotiator cannot tell apart, oldest first.
@@ -47,7 +47,7 @@ class AccessPoint:
         return round_up(like.stated or DEFAULT_LENGTH)
 
     def see_running(self, jobs: Iterable[tuple[Sequence[str], int]]) -> None:
-        """Each running job's kinds, and its seconds so far."""
+        """Take note of each running job's kinds, and its seconds so far."""
 
     def see_finish(self, job: Job) -> None:
         pass
@@ -57,7 +57,7 @@ class AccessPoint:
 
 
 class LearningAccessPoint(AccessPoint):
-    """After `setup submit`, with a pass of `ownerfactor learn` before each decision."""
+    """A queue after `setup submit`, with a pass of `ownerfactor learn` before each decision."""
 
     def __init__(self) -> None:
         super().__init__()
@@ -148,7 +148,10 @@ class Negotiator:
         return choose
 
     def _cycle(self, idle: list[int], choose: _Chooser) -> Iterator[tuple[Waiting, int]]:
-        """The user with the least usage chooses first, oldest job first. It empties `idle`."""
+        """One negotiation cycle, which takes each matched row out of `idle`.
+
+        The user with the least usage chooses first, oldest job first.
+        """
         waiting = self._point.waiting
 
         def turn(user: str, like: Profile) -> tuple[float, Waiting, Profile]:

@@ -16,7 +16,7 @@ _tasks: Sequence[Callable[[], Any]]  # in a worker
 
 
 def in_parallel(tasks: Sequence[Callable[[], T]]) -> Iterator[T]:
-    """The results, in order. Workers are forked, so that the tasks' data is not copied."""
+    """The tasks' results, in order. Workers are forked, so that the tasks' data is not copied."""
     workers = min(len(tasks), len(os.sched_getaffinity(0)))
     fork = multiprocessing.get_context("fork")
     with ProcessPoolExecutor(workers, fork, _start_worker, (tasks,)) as pool:

@@ -30,6 +30,8 @@ class Accuracy(NamedTuple):
 
 
 class LengthResult(NamedTuple):
+    """How the policies and the forecasts did, for jobs of one length."""
+
     hours: int
     decisions: int  # in office hours
     evictions: dict[str, Evictions]  # by policy
@@ -54,7 +56,7 @@ class QueueRun(NamedTuple):
 
 
 def mean_run(runs: Sequence[QueueRun]) -> QueueRun:
-    """Of runs that differ only in their luck."""
+    """The mean of runs that differ only in their luck."""
     means: dict[str, Any] = {}
     for name in QueueRun._fields[3:]:
         if None not in (values := [getattr(run, name) for run in runs]):

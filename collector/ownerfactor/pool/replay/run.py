@@ -87,7 +87,7 @@ def replay(
 
 
 def decision_times(machines: Machines) -> range:
-    """Each half hour after the warm-up; each hour if the trace is in whole hours."""
+    """When jobs are placed: each half hour after the warm-up, or each hour for an hourly trace."""
     start = min(spans[0].start for spans in machines.values())
     end = max(spans[-1].end for spans in machines.values())
     hourly = start % QUARTER == 0 and all(

@@ -64,7 +64,7 @@ class Scenario(NamedTuple):
 
     @property
     def seeds(self) -> range:
-        """The advice compares the first four, and with few jobs one run is largely luck."""
+        """A seed for each run. Policies that the advice compares get several, to even out luck."""
         return range(1 if self.policy in POLICIES else 10 if self.load == "light" else 3)
 
     def access_point(self) -> AccessPoint:

@@ -34,7 +34,7 @@ class SpanSeconds:
 
 
 class Trace:
-    """`spans` are sorted and disjoint, and neighbours in one state are joined."""
+    """A machine's past. `spans` are sorted and disjoint, and neighbours in one state are joined."""
 
     def __init__(self, spans: Sequence[Span]) -> None:
         self.spans = spans
@@ -43,7 +43,7 @@ class Trace:
         self.owner = SpanSeconds([span for span in spans if span.levels == OWNER])
 
     def free_spells(self) -> list[tuple[int, int, int]]:
-        """The start and end of each, and the time at which the record next has a gap."""
+        """Each free spell's start and end, and the time at which the record next has a gap."""
         spells = []
         following = gap = -1
         for start, end, levels in reversed(self.spans):
@@ -55,7 +55,7 @@ class Trace:
         return spells[::-1]
 
     def spans_from(self, time: int) -> Iterator[Span]:
-        """From the one that `time` is in, until the record has a gap."""
+        """The spans from the one that `time` is in, until the record has a gap."""
         for index in range(bisect(self.spans, time, key=lambda span: span.end), len(self.spans)):
             if (span := self.spans[index]).start > time:
                 return
@@ -75,6 +75,8 @@ def _quarter_at(time: int) -> tuple[int, int]:
 
 
 class Course(NamedTuple):
+    """What became of one attempt."""
+
     runs: list[tuple[int, int]]  # when it ran, from and to
     end: int
     held: int  # the seconds in which it was suspended while the owner was there
@@ -84,7 +86,7 @@ class Course(NamedTuple):
 
 
 def course(trace: Trace, start: int, seconds: int, limit: SuspensionLimit) -> Course:
-    """Off and unknown time evict at once."""
+    """What becomes of a job that starts here. Off and unknown time evict it at once."""
     runs: list[tuple[int, int]] = []
     now, ran, held = start, 0, 0
     deadline = None  # while it is suspended

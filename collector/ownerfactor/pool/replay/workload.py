@@ -34,7 +34,7 @@ def stating(hours: int) -> Work:
 def submissions(
     decisions: Decisions, step: int, load: str, log: Sequence[Work] | None = None, seed: int = 0
 ) -> list[Job]:
-    """Spread at random over all hours. With no log they are made up, and state their length."""
+    """The jobs, spread at random over all hours. With no log, made-up ones that state a length."""
     steps = LOADS[load] * sum(map(len, decisions.values()))
     rng = random.Random(seed)
     if log:
@@ -48,7 +48,10 @@ def submissions(
 
 
 def _from_log(log: Sequence[Work], steps: float, step: int) -> Iterator[Work]:
-    """A log's start is not typical, as it lacks the jobs that were already running."""
+    """Enough of the log's jobs to fill so many steps.
+
+    The first fifth is skipped: it is not typical, as it lacks the jobs that were already running.
+    """
     for work in chain(log[len(log) // 5 :], cycle(log)):
         if steps <= 0:
             return
