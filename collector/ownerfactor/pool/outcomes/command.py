@@ -13,7 +13,6 @@ from ownerfactor.base.options import check_output, checked
 from ownerfactor.logs.times import parse_time, parse_zone
 from ownerfactor.pool.outcomes import wording
 from ownerfactor.pool.outcomes.attempt import END_OF_TIME
-from ownerfactor.pool.outcomes.comparison import LIMITS
 from ownerfactor.pool.outcomes.files import own_files
 from ownerfactor.pool.outcomes.summary import summarise
 from ownerfactor.pool.outcomes.tables import outcomes_page, tables
@@ -66,7 +65,7 @@ def run(args: argparse.Namespace) -> int:
         fields = result.as_json()
         if result.split:
             fields["split"]["summary"] = f"{story.verdict}. {story.comparison}"
-            notes.append(LIMITS)
+            notes.append(wording.SPLIT_LIMITS)
         print(json.dumps(fields | {"notes": notes}, indent=2))
     else:
         show(tables(result, story))
