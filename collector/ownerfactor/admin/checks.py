@@ -1,15 +1,12 @@
 """What each of the doctor's checks is given, and what it answers."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Literal, NamedTuple
 
-from ownerfactor.admin import dropins
-from ownerfactor.base import settings
 from ownerfactor.model.catalog import ATTRIBUTES
 
-SETUP_EXECUTE = "sudo ownerfactor setup execute"
 WHY_NOT_MACHINE_RANK = "so running jobs are evicted whenever it rises"
 MACHINE_RANK_FIX = "and let `sudo ownerfactor setup manager` on the central manager do the ranking"
 
@@ -42,20 +39,16 @@ class Host(NamedTuple):
         programs = (self.knobs.get(daemon, "") for daemon in self.listed("DAEMON_LIST"))
         return any(Path(program).name == "condor_startd" for program in programs)
 
-    @property
-    def has_cron(self) -> bool:
-        return dropins.CRON_JOB.upper() in self.listed("STARTD_CRON_JOBLIST")
 
-    @property
-    def is_dedicated(self) -> bool:
-        """It advertises a fixed score, and needs no sampler."""
-        return "OWNERFACTOR" in self.listed("STARTD_ATTRS") and not self.has_cron
+def needs_condor(host: Host) -> str | None:
+    return None if host.knobs else "needs HTCondor"
 
-    @property
-    def feeds_the_startd(self) -> bool:
-        """Whether `state_dir` is the one that HTCondor's user writes and reads."""
-        configured = Path(settings.STATE_DIR.read(self.knobs)).absolute()
-        return self.is_execute and not self.is_dedicated and self.state_dir == configured
+
+class Check(NamedTuple):
+    """One line of `ownerfactor doctor`."""
+
+    run: Callable[[Host], Finding]
+    exemption: Callable[[Host], str | None] = needs_condor  # why it does not apply, if so
 
 
 def our_attribute_in(expression: str) -> str | None:

@@ -7,11 +7,6 @@ from pathlib import Path
 
 from ownerfactor.base.errors import OwnerFactorError
 
-# Read last, since it adds to the site's policy.
-EXECUTE_FILE = "zz-ownerfactor.conf"
-CRON_JOB = "ownerfactor"
-MASTER_DAEMON = "OWNER_SAMPLER"
-
 _DEFAULTS_HEADING = "## Defaults"
 
 

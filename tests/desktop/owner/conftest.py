@@ -11,7 +11,7 @@ import psutil
 import pytest
 
 from ownerfactor.desktop.owner.choices import CHOICES_DIR
-from ownerfactor.desktop.owner.door import Door
+from ownerfactor.desktop.owner.listener import RequestListener
 from ownerfactor.desktop.owner.mine import ask
 from ownerfactor.desktop.owner.owners import OWNERS_FILE
 from ownerfactor.desktop.owner.requests import Request
@@ -35,21 +35,21 @@ def sampler(machine):
 
 
 @pytest.fixture
-def door(sampler):
-    with closing(Door(sampler)) as door:
-        door.listeners()
-        yield door
+def listener(sampler):
+    with closing(RequestListener(sampler)) as listener:
+        listener.descriptors()
+        yield listener
 
 
 @pytest.fixture
-def mine(machine, door):
+def mine(machine, listener):
     """Send a request as `ownerfactor mine` does, and return the answer."""
 
     def request(verb, seconds=None):
         with ThreadPoolExecutor() as client:
             answer = client.submit(ask, Request(verb, seconds), Path(f"{machine.root}{SOCKET_DIR}"))
-            assert select(door.listeners(), [], [], 30)[0]
-            door.answer()
+            assert select(listener.descriptors(), [], [], 30)[0]
+            listener.answer()
             return answer.result()
 
     return request

@@ -7,7 +7,7 @@ import pytest
 
 from ownerfactor.base.levels import DAY, FREE, HOUR, OFF, OWNER, Span
 from ownerfactor.desktop.history.store import fill_history
-from ownerfactor.desktop.owner import account, choices, worker
+from ownerfactor.desktop.owner import choices, overview, worker
 from ownerfactor.desktop.owner.controls import carry_out
 from ownerfactor.desktop.owner.requests import Request
 from tests.desktop.views.test_pages_in_a_browser import browser  # noqa: F401
@@ -26,7 +26,7 @@ def on_the_machine(machine):
         time.tzset()
         patch.setattr(time, "time", lambda: machine.wall)
         patch.setattr(choices, "CHOICES_DIR", machine.root / choices.CHOICES_DIR.relative_to("/"))
-        patch.setattr(account, "read_owners", lambda: ["alice"])
+        patch.setattr(overview, "read_owners", lambda: ["alice"])
         yield
     time.tzset()
 

@@ -19,7 +19,7 @@ from ownerfactor.desktop.sampler.observer import Observer
 from ownerfactor.desktop.session.display import Idleness
 from ownerfactor.desktop.sources import desk, helpers
 from ownerfactor.desktop.sources.screens import open_screens
-from ownerfactor.desktop.sources.startd import Slot, Startd
+from ownerfactor.desktop.sources.startd import Slot, SlotQuery
 
 ME, OTHER = os.getuid(), os.getuid() + 4321
 
@@ -69,7 +69,7 @@ def desks(machine, monkeypatch, fake_tool):
     fake_tool("loginctl", "echo IdleHint=no; echo IdleSinceHintMonotonic=0; echo LockedHint=no")
     with ExitStack() as stack:
         desks = Desks(machine, stack)
-        monkeypatch.setattr(Startd, "slots", lambda _: desks.slots())
+        monkeypatch.setattr(SlotQuery, "slots", lambda _: desks.slots())
         yield desks
 
 

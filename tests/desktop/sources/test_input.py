@@ -6,7 +6,7 @@ import time
 import pytest
 
 from ownerfactor.desktop.sampler.observer import Observer
-from ownerfactor.desktop.sources.startd import Slot, Startd
+from ownerfactor.desktop.sources.startd import Slot, SlotQuery
 
 
 def vote(machine, idle=None, job_user=None):
@@ -15,7 +15,7 @@ def vote(machine, idle=None, job_user=None):
         machine.process(101, uid=job_user)
     with pytest.MonkeyPatch.context() as patch:
         slot = Slot("Static", "Unclaimed", "Idle", 1, 60, idle, idle)
-        patch.setattr(Startd, "slots", lambda _: [slot])
+        patch.setattr(SlotQuery, "slots", lambda _: [slot])
         return Observer(machine, {}).observe().signals["input"].vote
 
 

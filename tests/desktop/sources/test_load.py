@@ -8,21 +8,21 @@ import pytest
 from ownerfactor.base.errors import Blind
 from ownerfactor.desktop.sources import process_tree
 from ownerfactor.desktop.sources.load import LoadSource
-from ownerfactor.desktop.sources.surroundings import Surroundings
+from ownerfactor.desktop.sources.source import SharedLookups
 
 SERVICE = "system.slice/condor.service"
 JOB_CONTAINER, OWNERS_CONTAINER = "a" * 64, "b" * 64
 
 
 def opened(machine, **knobs):
-    source = LoadSource(Surroundings(machine, machine.config(**knobs).knobs))
+    source = LoadSource(SharedLookups(machine, machine.config(**knobs).knobs))
     with suppress(Blind):
         source.open()
     return source
 
 
 def owner_and_condor(source):
-    source.around.look_again()
+    source.shared.look_again()
     levels = source.read().levels
     return pytest.approx((levels["owner_load"], levels["condor_load"]), abs=0.01)
 

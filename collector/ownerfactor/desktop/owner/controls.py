@@ -2,10 +2,8 @@
 
 from ownerfactor.base.levels import HOUR
 from ownerfactor.base.words import duration, moment
-from ownerfactor.desktop.owner.askers import NOT_AN_OWNER
 from ownerfactor.desktop.owner.choices import FOR_EVER, Choices
-from ownerfactor.desktop.owner.requests import Refusal, Request
-from ownerfactor.desktop.policies.keep_free import KEEP_FREE_LIMIT
+from ownerfactor.desktop.owner.requests import KEEP_FREE_LIMIT, NOT_AN_OWNER, Refusal, Request
 from ownerfactor.desktop.sampler.sampler import Sampler
 
 USUAL_FREE_SECONDS = 3 * HOUR

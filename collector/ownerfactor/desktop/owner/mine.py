@@ -16,8 +16,7 @@ from jeepney.wrappers import unwrap_msg
 from ownerfactor.base import settings
 from ownerfactor.base.errors import OwnerFactorError
 from ownerfactor.base.options import checked, write_private
-from ownerfactor.desktop.owner.askers import IN_A_JOB
-from ownerfactor.desktop.owner.requests import SOCKET_NAME, Refusal, Request, read_answer
+from ownerfactor.desktop.owner.requests import IN_A_JOB, SOCKET_NAME, Refusal, Request, read_answer
 from ownerfactor.desktop.session.protocol import SOCKET_DIR
 
 _ACTIONS = {

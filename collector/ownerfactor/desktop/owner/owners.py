@@ -3,10 +3,17 @@
 import grp
 import os
 import pwd
+from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
 
+from ownerfactor.desktop.machine import Machine
 from ownerfactor.desktop.owner.choices import CHOICES_DIR
+from ownerfactor.desktop.owner.requests import IN_A_JOB, NOT_AN_OWNER, Refusal
+from ownerfactor.desktop.sources.helpers import Peer, may_be_a_job
+from ownerfactor.desktop.sources.logind import is_person, user_sessions
+from ownerfactor.desktop.sources.screens import at_the_screen
+from ownerfactor.desktop.sources.source import SharedLookups
 
 OWNERS_FILE = Path("/etc/ownerfactor/owners")
 GROUP = "@"
@@ -46,3 +53,33 @@ def _names_user(name: str, uid: int) -> bool:
         user = pwd.getpwuid(uid)
         return grp.getgrnam(name[1:]).gr_gid in os.getgrouplist(user.pw_name, user.pw_gid)
     return False
+
+
+def admit(peer: Peer, machine: Machine, knobs: Mapping[str, str]) -> bool:
+    """True for an owner, and False for someone who only sits at the screen. Refuses all others."""
+    shared = SharedLookups(machine, knobs)
+    names = read_owners(machine.root)
+    is_owner = peer.uid == 0 or is_among(names, peer.uid)
+    if not (is_owner or at_the_screen(machine, shared.sessions).get(peer.uid)):
+        raise Refusal(NOT_AN_OWNER)
+    if may_be_a_job(peer.pid, lambda: shared.condor_pids):
+        raise Refusal(IN_A_JOB)
+    return is_owner
+
+
+class ScreenWatch:
+    """Notices a second person at the screen, after which nobody owns the machine by default."""
+
+    def __init__(self, machine: Machine) -> None:
+        self._machine = machine
+        self._marker = Path(f"{machine.root}{SHARED}")
+        self._people: set[int] = set()
+
+    def look(self) -> None:
+        now_there = at_the_screen(self._machine, user_sessions(self._machine))
+        if newcomers := set(filter(is_person, now_there)) - self._people:
+            self._people |= newcomers
+            root = self._machine.root
+            found = read_owners(root) if is_found_by_setup(root) else []
+            if len(self._people) > 1 or (found and not is_among(found, *newcomers)):
+                self._marker.touch(0o600)

@@ -8,11 +8,27 @@ import re
 from typing import NamedTuple
 
 from ownerfactor.base.errors import OwnerFactorError
+from ownerfactor.base.settings import Setting, length
 
 SOCKET_NAME = "mine"
 LONGEST_REQUEST = 32
 SHOWS = ("show", "show-html", "show-csv")
 FOR_THE_SCREEN = ("show", "show-html", "keep-free")  # all that someone who is no owner may ask
+
+KEEP_FREE_LIMIT = Setting(
+    "OWNERFACTOR_KEEP_FREE_LIMIT",
+    "8h",
+    length("0", "1w"),
+    "For how long at a time whoever sits at the screen can use `mine keep-free`. With 0, only the "
+    "owners can use it.",
+    metavar="LENGTH",
+)
+
+IN_A_JOB = "this request comes from inside an HTCondor job, and jobs may ask for nothing"
+NOT_AN_OWNER = (
+    "you are not named as an owner of this computer. An administrator names owners with "
+    "`ownerfactor setup execute --owner USER`"
+)
 
 _REQUEST = re.compile(
     rb"(show|show-html|show-csv|resume|erase|opt-out|opt-in|keep-free)\n"

@@ -13,10 +13,9 @@ from ownerfactor.base.pages import render
 from ownerfactor.base.words import printable
 from ownerfactor.condor.collector import evaluate, number
 from ownerfactor.desktop.history.reader import read_history
-from ownerfactor.desktop.owner.account import give_account
+from ownerfactor.desktop.owner.overview import make_overview
 from ownerfactor.desktop.owner.requests import answer
 from ownerfactor.desktop.sampler.config import usable_knobs
-from ownerfactor.desktop.sampler.signals import TAKEN
 from ownerfactor.desktop.sources.startd import read_address
 from ownerfactor.desktop.views.rows import write_csv
 from ownerfactor.desktop.views.window import recorded
@@ -33,18 +32,18 @@ _HTCONDORS_OWN = {
 
 def _text(state_dir: Path, is_owner: bool) -> str:
     knobs = usable_knobs()
-    account = give_account(state_dir, knobs, is_owner)
-    days = account.record.days if account.record else []
+    overview = make_overview(state_dir, knobs, is_owner)
+    days = overview.record.days if overview.record else []
     ours = {name: attribute.meaning.replace("`", "") for name, attribute in ATTRIBUTES.items()}
     for name in re.findall(r"\bOwner\w+", knobs.get("STARTD_ATTRS", "")):
         for suffix in ("", "Value", "Time"):  # The startd adds those two to one that it latches.
             ours.setdefault(name + suffix, "Part of the rule by which this computer takes jobs.")
     sections = {
-        account.headline: [account.state],
-        "What is recorded": account.recorded,
-        "When it was in use": account.lately + [f"{d.name}: {d.visits}" for d in days if d.visits],
-        "Who can see what": [": ".join(pair) for pair in account.readers.items()],
-        "What you can do": [": ".join(pair) for pair in account.controls.items()],
+        overview.headline: [overview.state],
+        "What is recorded": overview.recorded,
+        "When it was in use": overview.lately + [f"{d.name}: {d.visits}" for d in days if d.visits],
+        "Who can see what": [": ".join(pair) for pair in overview.readers.items()],
+        "What you can do": [": ".join(pair) for pair in overview.controls.items()],
         "What the pool can read now": _advertised(ours | _HTCONDORS_OWN, knobs),
     }
     return "\n\n".join("\n  ".join([title, *lines]) for title, lines in sections.items())
@@ -69,9 +68,9 @@ def _rounded(value: str) -> str:
 
 
 def _page(state_dir: Path, is_owner: bool) -> str:
-    account = give_account(state_dir, usable_knobs(), is_owner)
+    overview = make_overview(state_dir, usable_knobs(), is_owner)
     return render(
-        Path(__file__).with_name("owner.html"), name=socket.gethostname(), **account._asdict()
+        Path(__file__).with_name("owner.html"), name=socket.gethostname(), **overview._asdict()
     )
 
 
@@ -84,7 +83,7 @@ def _rows(state_dir: Path, is_owner: bool) -> str:
 
 
 def main(verb: str, asker: str, state_dir: str) -> None:
-    signal.pthread_sigmask(signal.SIG_UNBLOCK, TAKEN)
+    signal.pthread_sigmask(signal.SIG_SETMASK, ())  # It inherits those that the sampler blocks.
     signal.alarm(_LONGEST_SECONDS)
     show = {"show": _text, "show-html": _page, "show-csv": _rows}[verb]
     try:

@@ -1,16 +1,7 @@
 """`ownerfactor mine keep-free`: start no job, and let the running ones retire."""
 
-from ownerfactor.base.settings import Setting, length
+from ownerfactor.desktop.owner.requests import KEEP_FREE_LIMIT
 from ownerfactor.desktop.policies.policy import Policy, starting_only_if
-
-KEEP_FREE_LIMIT = Setting(
-    "OWNERFACTOR_KEEP_FREE_LIMIT",
-    "8h",
-    length("0", "1w"),
-    "For how long at a time whoever sits at the screen can use `mine keep-free`. With 0, only the "
-    "owners can use it.",
-    metavar="LENGTH",
-)
 
 _CONFIG = f"""
 {starting_only_if("MY.OwnerKeepFree =!= true")}

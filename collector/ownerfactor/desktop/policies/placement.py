@@ -1,8 +1,8 @@
-"""What every desktop adds to START: the gate, and the rule for jobs that skip the negotiator."""
+"""What START asks of a job's chance: on every desktop, and under `--min-chance`."""
 
 from ownerfactor.base.settings import Setting, number, optional
 from ownerfactor.desktop.ad.chances import FREE_CHANCE
-from ownerfactor.desktop.policies.policy import starting_only_if
+from ownerfactor.desktop.policies.policy import Policy, starting_only_if
 from ownerfactor.model import gate, ranking
 from ownerfactor.model.forecast.coarse import chance_expression
 from ownerfactor.model.job_length import DEFAULT_HOURS, LENGTH_ATTRIBUTES, job_hours
@@ -13,6 +13,13 @@ REUSE_CHANCE = Setting(
     optional(number(0, 1)),
     "Let a longer job follow a shorter one onto this machine without being ranked only if its "
     "chance is at least this. 0 lets every job.",
+    metavar="P",
+)
+MIN_CHANCE = Setting(
+    "OWNERFACTOR_MIN_CHANCE",
+    "",
+    optional(number(0, 1)),
+    "Start a job only if its chance is at least this, even if no other job wants the machine.",
     metavar="P",
 )
 
@@ -83,3 +90,9 @@ OwnerMayShare = (MY.OwnerJobHours <= max({{1, max(MY.ChildOwnerNewClaimHours) ?:
 {starting_only_if("!$(OwnerLeftovers) || $(OwnerMayShare)")}"""
 
 CONFIG = "\n\n".join((_CHANCE, _GATE, _CLAIMS))
+
+
+# Unlike the gate, this refuses a job for good, even if the machine then stays idle.
+STRICT_GATE = Policy(
+    (MIN_CHANCE,), starting_only_if('$(OwnerChanceHere) >= real("$(OWNERFACTOR_MIN_CHANCE)")')
+)

@@ -1,4 +1,4 @@
-"""What every policy is. A new one is a file of its own, and a line in POLICIES."""
+"""What every policy is. A new one is a Policy, and a line in POLICIES."""
 
 from collections.abc import Callable, Mapping
 from textwrap import indent

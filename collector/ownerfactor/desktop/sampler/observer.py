@@ -10,8 +10,7 @@ from ownerfactor.base.levels import DOZING, OFF, Levels
 from ownerfactor.desktop.machine import Machine
 from ownerfactor.desktop.sampler_state import Signal
 from ownerfactor.desktop.sources import SIGNALS, SOURCES
-from ownerfactor.desktop.sources.source import Reading, Source
-from ownerfactor.desktop.sources.surroundings import Surroundings
+from ownerfactor.desktop.sources.source import Reading, SharedLookups, Source
 
 
 class Observation(NamedTuple):
@@ -27,9 +26,9 @@ class Observer:
         self, machine: Machine, knobs: Mapping[str, str], notes: Mapping[str, str] = {}
     ) -> None:
         self._signals = SIGNALS.read(knobs)
-        self._around = Surroundings(machine, knobs)
+        self._shared = SharedLookups(machine, knobs)
         self._sources = [
-            kind(self._around) for kind in SOURCES if kind.is_wanted(knobs, self._signals)
+            kind(self._shared) for kind in SOURCES if kind.is_wanted(knobs, self._signals)
         ]
         for source in self._sources:
             source.note = notes.get(source.name, "")
@@ -37,7 +36,7 @@ class Observer:
                 source.open()
 
     def observe(self) -> Observation:
-        self._around.look_again()
+        self._shared.look_again()
         readings: dict[Source, Reading] = {}
         faults: dict[Source, str] = {}
         for source in self._sources:

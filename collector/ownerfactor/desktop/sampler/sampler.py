@@ -16,7 +16,6 @@ from ownerfactor.desktop.history.directory import ERASED, matching
 from ownerfactor.desktop.history.recorder import Recorder
 from ownerfactor.desktop.history.store import erase_history
 from ownerfactor.desktop.machine import Machine
-from ownerfactor.desktop.owner.askers import ScreenWatch
 from ownerfactor.desktop.owner.choices import (
     CHOICES_DIR,
     CHOICES_FILE,
@@ -27,6 +26,7 @@ from ownerfactor.desktop.owner.choices import (
     state_dirs,
     write_choices,
 )
+from ownerfactor.desktop.owner.owners import ScreenWatch
 from ownerfactor.desktop.sampler.backlog import Backlog
 from ownerfactor.desktop.sampler.config import Config
 from ownerfactor.desktop.sampler.faults import FaultLog

@@ -3,9 +3,10 @@
 import argparse
 import logging
 import os
+import select
 import signal
-from collections.abc import Callable
-from contextlib import closing
+from collections.abc import Callable, Sequence
+from contextlib import closing, suppress
 from functools import partial
 from pathlib import Path
 
@@ -17,10 +18,9 @@ from ownerfactor.base.options import checked
 from ownerfactor.desktop.history.sampler_lock import SamplerLock, only_sampler
 from ownerfactor.desktop.machine import Machine
 from ownerfactor.desktop.options import add_state_dir
-from ownerfactor.desktop.owner.door import Door
+from ownerfactor.desktop.owner.listener import RequestListener
 from ownerfactor.desktop.sampler.config import Config, read_config, usable_knobs
 from ownerfactor.desktop.sampler.sampler import Sampler
-from ownerfactor.desktop.sampler.signals import Signals
 from ownerfactor.desktop.sources.busy_file import BUSY_FILE
 
 log = logging.getLogger("ownerfactor")
@@ -29,6 +29,29 @@ Wait = Callable[[float], set[int]]  # for up to so many seconds; returns the sig
 
 _FIRST_SAMPLE_SECONDS = 5
 _LARGEST_LOG_BYTES = 200_000
+
+_HANDLED = {signal.SIGTERM, signal.SIGINT, signal.SIGQUIT, signal.SIGHUP}
+
+
+class UnixSignals:
+    """The process's signals, taken only while it waits, so that none can interrupt a write."""
+
+    def __init__(self) -> None:
+        signal.pthread_sigmask(signal.SIG_BLOCK, _HANDLED)
+        self._numbers, writer = os.pipe2(os.O_NONBLOCK | os.O_CLOEXEC)
+        signal.set_wakeup_fd(writer)  # Python writes each signal's number there.
+        for number in _HANDLED:
+            signal.signal(number, lambda *_: None)
+
+    def wait(self, listeners: Sequence[int], seconds: float) -> tuple[bool, set[int]]:
+        """Whether someone is waiting at a listener, and the signals that came."""
+        signal.pthread_sigmask(signal.SIG_UNBLOCK, _HANDLED)
+        ready = select.select([self._numbers, *listeners], [], [], seconds)[0]
+        signal.pthread_sigmask(signal.SIG_BLOCK, _HANDLED)
+        received = b""
+        with suppress(BlockingIOError):
+            received = os.read(self._numbers, 256)
+        return any(listener in ready for listener in listeners), set(received)
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -62,7 +85,7 @@ def run(args: argparse.Namespace) -> int:
 
 def serve(load_config: Callable[[], Config], count: int | None) -> bool:
     """Sample until told to stop. False if some samples could not be saved."""
-    signals = Signals()
+    signals = UnixSignals()
     config = load_config()
     _start_logging(config.log_file)
     try:
@@ -70,8 +93,10 @@ def serve(load_config: Callable[[], Config], count: int | None) -> bool:
             log.info("sampling every %d s into %s", config.interval, config.state_dir)
             sampler = Sampler(Machine(), config)
             try:
-                with closing(Door(sampler)) as door:
-                    _keep_sampling(sampler, load_config, count, partial(_wait, signals, door, lock))
+                with closing(RequestListener(sampler)) as listener:
+                    _keep_sampling(
+                        sampler, load_config, count, partial(_wait, signals, listener, lock)
+                    )
             finally:
                 saved = sampler.close()
     except Exception as error:
@@ -104,12 +129,14 @@ def _keep_sampling(
             return
 
 
-def _wait(signals: Signals, door: Door, lock: SamplerLock, seconds: float) -> set[int]:
+def _wait(
+    signals: UnixSignals, listener: RequestListener, lock: SamplerLock, seconds: float
+) -> set[int]:
     """It ends early for a signal, or after answering one request."""
-    ready, received = signals.wait(door.listeners(), seconds)
+    ready, received = signals.wait(listener.descriptors(), seconds)
     lock.renew()  # Someone may have emptied or removed the directory meanwhile.
     if ready:
-        door.answer()
+        listener.answer()
     return received
 
 

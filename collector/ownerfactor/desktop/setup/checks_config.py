@@ -4,7 +4,6 @@ import re
 
 from ownerfactor.admin.checks import (
     MACHINE_RANK_FIX,
-    SETUP_EXECUTE,
     WHY_NOT_MACHINE_RANK,
     Finding,
     Host,
@@ -12,11 +11,18 @@ from ownerfactor.admin.checks import (
     our_attribute_in,
 )
 from ownerfactor.base.settings import BadSetting
+from ownerfactor.base.words import duration
 from ownerfactor.condor import version as faults
 from ownerfactor.condor.version import OLDEST_CHECKED, installed_version
+from ownerfactor.desktop.history.sampler_lock import sampler_running
 from ownerfactor.desktop.policies import POLICIES
-from ownerfactor.desktop.setup import overrides
-from ownerfactor.desktop.setup.execute import check_knobs
+from ownerfactor.desktop.sampler_state import blindness, read_sampler_state
+from ownerfactor.desktop.setup.dropin import EXECUTE_FILE, OVERRIDE_FIX, overrides
+from ownerfactor.desktop.setup.execute import (
+    SETUP_EXECUTE,
+    check_knobs,
+)
+from ownerfactor.model.stay import KEEP_SUSPENDED
 
 _MACHINE_RANK = re.compile(r"(\w+\.)*(STARTD_|SLOT\d+_|SLOT_TYPE_\d+_)?RANK")
 _NEW_SLOT = "DynamicSlot =?= true && KeyboardIdle < 0"
@@ -61,8 +67,8 @@ def knobs(host: Host) -> Finding:
     except BadSetting as error:
         place = host.place_of(error.knob)
         return Finding("fail", str(error), f"correct it {place}, then: {SETUP_EXECUTE}")
-    if "OWNERFACTORPROGRAMS" in host.knobs and (losses := overrides.overrides()):
-        fix = f"{overrides.FIX}, then: sudo condor_reconfig"
+    if "OWNERFACTORPROGRAMS" in host.knobs and (losses := overrides()):
+        fix = f"{OVERRIDE_FIX}, then: sudo condor_reconfig"
         return Finding("fail", "; ".join(map(str, losses)), fix)
     return Finding("ok", "our knobs are valid, and none is overridden")
 
@@ -102,3 +108,39 @@ def _has_partitionable_slot(host: Host) -> bool:
     if not kinds:  # HTCondor's default is one partitionable slot.
         return host.knobs.get("NUM_SLOTS", "") in ("", "0")
     return any(host.listed(f"SLOT_TYPE_{kind}_PARTITIONABLE") == ["TRUE"] for kind in kinds)
+
+
+def keep_suspended(host: Host) -> Finding:
+    if found := _obstacle(host):
+        why, fix = found
+        return Finding("warn", f"--keep-suspended has no effect, since {why}", fix)
+    longest = duration(KEEP_SUSPENDED.read(host.knobs) or 0)
+    return Finding("ok", f"a suspended job may sit out a visit of up to {longest}")
+
+
+def _obstacle(host: Host) -> tuple[str, str] | None:
+    """Why not, and the fix."""
+    knobs = host.knobs
+    if False in (_in_a_visit(knobs["WANT_SUSPEND"]), _in_a_visit(knobs["SUSPEND"])):
+        return "this site's policy suspends no job", "use POLICY:DESKTOP, or turn the option off"
+    sites_preempt = knobs["PREEMPT"].replace(knobs.get("OWNEROVERSTAYED", ""), "")
+    if "OwnerMayStay" not in sites_preempt:
+        return (
+            "PREEMPT does not go by the MaxSuspendTime that ownerfactor lengthens",
+            f"write $(MaxSuspendTime) for the limit in PREEMPT, and set both before {EXECUTE_FILE}",
+        )
+    own_limit = _in_a_visit(knobs["MAXSUSPENDTIME"])
+    if isinstance(own_limit, int | float) and own_limit >= (KEEP_SUSPENDED.read(knobs) or 0):
+        return f"MaxSuspendTime already allows {duration(own_limit)}", "lower MaxSuspendTime"
+    state = read_sampler_state(host.state_dir)
+    if not (state and sampler_running(host.state_dir)) or blindness(state.faults, state.notes):
+        return "the sampler is not watching the owner", "mend what the checks above find"
+    return None
+
+
+def _in_a_visit(expression: str) -> object:
+    """Its value for an ordinary job whose machine's owner has just come back."""
+    import classad2
+
+    slot = classad2.ClassAd({"KeyboardIdle": 0, "ConsoleIdle": 0, "Activity": "Busy"})
+    return classad2.ExprTree(expression).eval(slot, classad2.ClassAd({"JobUniverse": 5}))

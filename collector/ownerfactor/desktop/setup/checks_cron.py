@@ -3,8 +3,8 @@
 import os
 from pathlib import Path
 
-from ownerfactor.admin import account, dropins
-from ownerfactor.admin.checks import SETUP_EXECUTE, Finding, Host
+from ownerfactor.admin import account
+from ownerfactor.admin.checks import Finding, Host
 from ownerfactor.base import settings
 from ownerfactor.base.errors import ProgramError
 from ownerfactor.base.levels import MINUTE
@@ -13,19 +13,24 @@ from ownerfactor.condor.collector import evaluate, number
 from ownerfactor.condor.version import CRON_NOT_PUSHED, installed_version
 from ownerfactor.desktop.ad.lease import LEASE
 from ownerfactor.desktop.ad.live import live_cron_files
-from ownerfactor.desktop.setup.dropin import GRANT
+from ownerfactor.desktop.setup.dropin import CRON_JOB, GRANT
+from ownerfactor.desktop.setup.execute import (
+    SETUP_EXECUTE,
+    has_cron,
+    is_dedicated,
+)
 from ownerfactor.desktop.sources.startd import TIMEOUT, read_address
 
 _DEDICATED = Finding("skip", "this machine advertises a fixed OwnerFactor")
 _NO_CRON = Finding("skip", "no cron is registered")
-_EXECUTABLE = f"STARTD_CRON_{dropins.CRON_JOB}_EXECUTABLE".upper()
+_EXECUTABLE = f"STARTD_CRON_{CRON_JOB}_EXECUTABLE".upper()
 _RESTART_CRON = "sudo condor_reconfig; if that does not help, look for ownerfactor in StartLog"
 
 
 def cron_registered(host: Host) -> Finding:
-    if host.is_dedicated:
+    if is_dedicated(host):
         return _DEDICATED
-    if host.has_cron and host.knobs.get(_EXECUTABLE):
+    if has_cron(host) and host.knobs.get(_EXECUTABLE):
         return Finding("ok", "the startd's cron list has ownerfactor")
     if host.knobs.get(_EXECUTABLE):
         return Finding(
@@ -37,7 +42,7 @@ def cron_registered(host: Host) -> Finding:
 
 
 def cron_runs(host: Host) -> Finding:
-    if not (host.has_cron and (program := host.knobs.get(_EXECUTABLE))):
+    if not (has_cron(host) and (program := host.knobs.get(_EXECUTABLE))):
         return _NO_CRON
     fix = f"install ownerfactor and its Python where every user can read them; {SETUP_EXECUTE}"
     if not os.path.exists(program) and os.access(Path(program).parent, os.X_OK):
@@ -74,7 +79,7 @@ def startd_ad(host: Host) -> Finding:
         return Finding("fail", "the startd has no slots", "see why in StartLog")
     factor, status, reason, age, live_text, live = slots[0]
     if number(factor) is None:
-        fix = _RESTART_CRON if host.has_cron or host.is_dedicated else SETUP_EXECUTE
+        fix = _RESTART_CRON if has_cron(host) or is_dedicated(host) else SETUP_EXECUTE
         return Finding("fail", "the startd's ad has no OwnerFactor", fix)
     if status in ("stale", "error"):
         return Finding(
@@ -86,7 +91,7 @@ def startd_ad(host: Host) -> Finding:
     if (number(age) or 0) > lease + MINUTE + 2 * settings.CRON_PERIOD.read(host.knobs):
         return Finding("fail", f"the cron's values in the ad are {age} s old", _RESTART_CRON)
     has_expired = live_text.startswith("ifThenElse") and live == "undefined"
-    if host.has_cron and (has_expired or not live_text):
+    if has_cron(host) and (has_expired or not live_text):
         return Finding(
             "fail",
             "the startd's ad has no current OwnerPresent or other live values",
@@ -96,7 +101,7 @@ def startd_ad(host: Host) -> Finding:
 
 
 def live_push(host: Host) -> Finding:
-    if not host.has_cron:
+    if not has_cron(host):
         return _NO_CRON
     if not CRON_NOT_PUSHED.fixed_in(installed_version()):
         return Finding("ok", "this HTCondor sends live values to the collector by itself")

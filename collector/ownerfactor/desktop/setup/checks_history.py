@@ -6,7 +6,7 @@ import stat
 import time
 
 from ownerfactor.admin import account
-from ownerfactor.admin.checks import SETUP_EXECUTE, Finding, Host
+from ownerfactor.admin.checks import Finding, Host
 from ownerfactor.base.errors import DamagedHistory, LibraryMissing, NewerHistory, NoHistory
 from ownerfactor.base.files import is_plain_file
 from ownerfactor.base.levels import DAY
@@ -19,6 +19,10 @@ from ownerfactor.desktop.history.reader import read_history
 from ownerfactor.desktop.history.snapshot import read_snapshot
 from ownerfactor.desktop.owner.choices import CHOICES_DIR
 from ownerfactor.desktop.owner.owners import read_owners
+from ownerfactor.desktop.setup.execute import (
+    SETUP_EXECUTE,
+    feeds_the_startd,
+)
 
 _READ_WRITE = stat.S_IRUSR | stat.S_IWUSR
 
@@ -30,7 +34,7 @@ def permissions(host: Host) -> Finding:
     status, quoted = directory.stat(), shlex.quote(str(directory))
     if not stat.S_ISDIR(status.st_mode) or status.st_mode & stat.S_ISVTX:
         return Finding("fail", f"{directory} is a file or a shared directory", "name a new one")
-    if host.feeds_the_startd and status.st_uid != account.condor_account().pw_uid:
+    if feeds_the_startd(host) and status.st_uid != account.condor_account().pw_uid:
         return Finding("fail", f"{directory} does not belong to {account.USER}", SETUP_EXECUTE)
     if status.st_mode & (stat.S_IRWXO | stat.S_IWGRP):
         return Finding(
@@ -52,7 +56,7 @@ def permissions(host: Host) -> Finding:
                 f"the directory's owner does not own, or cannot write, {path}",
                 f"sudo chown -R --reference={quoted} {quoted}; sudo chmod -R u+rw {quoted}",
             )
-    can_try = host.feeds_the_startd and os.geteuid() == 0
+    can_try = feeds_the_startd(host) and os.geteuid() == 0
     if can_try and account.failure_as_condor("test", "-w", directory):
         return Finding(
             "fail",

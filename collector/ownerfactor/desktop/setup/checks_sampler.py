@@ -2,8 +2,7 @@
 
 import time
 
-from ownerfactor.admin import dropins
-from ownerfactor.admin.checks import SETUP_EXECUTE, Finding, Host
+from ownerfactor.admin.checks import Finding, Host
 from ownerfactor.base import settings
 from ownerfactor.desktop import sampler_state
 from ownerfactor.desktop.ad.assess import stale_after
@@ -11,6 +10,11 @@ from ownerfactor.desktop.ad.disclosure import read_disclosure
 from ownerfactor.desktop.history.sampler_lock import sampler_running
 from ownerfactor.desktop.sampler_state import LIVE_AD, SamplerState, read_sampler_state
 from ownerfactor.desktop.setup import helper, service
+from ownerfactor.desktop.setup.dropin import MASTER_DAEMON
+from ownerfactor.desktop.setup.execute import (
+    SETUP_EXECUTE,
+    feeds_the_startd,
+)
 from ownerfactor.desktop.sources import SIGNALS, SOURCES
 from ownerfactor.desktop.sources.busy_file import BusySource
 from ownerfactor.desktop.sources.desk import DeskSource
@@ -40,7 +44,7 @@ def sampler(host: Host) -> Finding:
         return Finding("ok", f"running, but the owner has {stopped}, so nothing is recorded")
     for source in SOURCES:
         fault = state.faults.get(source.name)
-        if fault and host.feeds_the_startd and source not in _CHECKED_APART:
+        if fault and feeds_the_startd(host) and source not in _CHECKED_APART:
             return Finding("warn", f"running, but blind to {source.name}: {fault}", source.advice)
     return Finding("ok", f"running, with a sample every {state.interval} s")
 
@@ -58,7 +62,7 @@ def input_signal(host: Host) -> Finding:
     if state.notes.get(DeskSource.name) == sampler_state.NO_LOGIND:
         fix = f"run logind; if nobody sits here, set {SIGNALS.knob} = load state busy"
         return Finding("fail", "input detection is blind: there is no logind to name logins", fix)
-    if host.feeds_the_startd and not helper.AUTOSTART.exists():
+    if feeds_the_startd(host) and not helper.AUTOSTART.exists():
         return Finding("warn", f"{helper.HELPER} does not start at logins", SETUP_EXECUTE)
     if not sampler_state.is_visible(state.faults, state.notes):
         fix = "log in at this machine's screen, and run this again after a sample"
@@ -110,11 +114,11 @@ def _last_sample(host: Host) -> SamplerState | None:
 
 
 def _how_to_start(host: Host) -> str:
-    if not host.feeds_the_startd:
+    if not feeds_the_startd(host):
         return "run `ownerfactor sample` on that directory"
-    if dropins.MASTER_DAEMON in host.listed("DAEMON_LIST"):
+    if MASTER_DAEMON in host.listed("DAEMON_LIST"):
         return (
-            f"start HTCondor, or if it runs: sudo condor_on -daemon {dropins.MASTER_DAEMON}; "
+            f"start HTCondor, or if it runs: sudo condor_on -daemon {MASTER_DAEMON}; "
             f"the sampler's log is {settings.LOG_FILE.read(host.knobs)}"
         )
     if service.is_set_up():

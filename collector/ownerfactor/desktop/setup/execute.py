@@ -6,16 +6,37 @@ from functools import partial
 from pathlib import Path
 
 from ownerfactor.admin import account, dropins, role
+from ownerfactor.admin.checks import Host
 from ownerfactor.admin.role import Change, Changes, Plan, Role, Steps
 from ownerfactor.base import settings
 from ownerfactor.base.errors import OwnerFactorError, ProgramError
 from ownerfactor.base.programs import run_program
 from ownerfactor.condor.knobs import read_knobs
 from ownerfactor.desktop import policies, sources
-from ownerfactor.desktop.setup import dropin, helper, overrides, owners, service, state_dir
+from ownerfactor.desktop.setup import dropin, helper, owners, service, state_dir
 from ownerfactor.desktop.sources.busy_file import BUSY_FILE
 
+SETUP_EXECUTE = "sudo ownerfactor setup execute"
+
 _SETTINGS = tuple(dict.fromkeys(settings.ALL + sources.SETTINGS + dropin.OPTIONS))
+
+
+def has_cron(host: Host) -> bool:
+    return dropin.CRON_JOB.upper() in host.listed("STARTD_CRON_JOBLIST")
+
+
+def is_dedicated(host: Host) -> bool:
+    """Whether it advertises a fixed score, as after `setup server`, and so needs no sampler."""
+    return "OWNERFACTOR" in host.listed("STARTD_ATTRS") and not has_cron(host)
+
+
+def uses_configured_state_dir(host: Host) -> bool:
+    return host.state_dir == Path(settings.STATE_DIR.read(host.knobs)).absolute()
+
+
+def feeds_the_startd(host: Host) -> bool:
+    """Whether its state directory is the one that HTCondor's user writes and reads."""
+    return host.is_execute and not is_dedicated(host) and uses_configured_state_dir(host)
 
 
 def check_knobs(knobs: Mapping[str, str]) -> None:
@@ -30,7 +51,7 @@ def check_knobs(knobs: Mapping[str, str]) -> None:
 
 def _plan(changes: Changes) -> Plan:
     changes, names = owners.split(changes)
-    options, knobs = role.settle(changes, dropins.EXECUTE_FILE)
+    options, knobs = role.settle(changes, dropin.EXECUTE_FILE)
     check_knobs(knobs)
     directory = Path(settings.STATE_DIR.read(knobs))
     if not Path(dropins.argument_path(directory)).is_absolute():
@@ -41,7 +62,7 @@ def _plan(changes: Changes) -> Plan:
 
 def _install(text: str, knobs: Mapping[str, str], names: owners.Names) -> Steps:
     """`knobs` are as they will be."""
-    path = role.dropin_path(dropins.EXECUTE_FILE)
+    path = role.dropin_path(dropin.EXECUTE_FILE)
     programs = account.programs_dir()
     account.check_programs(programs)
     unit = service.unit_text(programs, knobs) if service.has_systemd() else ""
@@ -91,15 +112,15 @@ def _start(start_sampler: Callable[[], str], digest: str, is_new: bool) -> str:
 
 def _start_under_master(knobs_before: Mapping[str, str]) -> str:
     """The reconfig starts the first sampler. Only a new one takes up an upgrade."""
-    for tool in ("condor_off", "condor_on") if dropins.MASTER_DAEMON in knobs_before else ():
+    for tool in ("condor_off", "condor_on") if dropin.MASTER_DAEMON in knobs_before else ():
         with suppress(ProgramError):  # The reconfig has already said why.
-            run_program(tool, "-daemon", dropins.MASTER_DAEMON, timeout=30)
+            run_program(tool, "-daemon", dropin.MASTER_DAEMON, timeout=30)
     return "There is no systemd here, so the sampler runs under condor_master."
 
 
 def _verify() -> None:
-    if losses := overrides.overrides():
-        lines = "".join(f"\n  {loss}: {overrides.FIX}" for loss in losses)
+    if losses := dropin.overrides():
+        lines = "".join(f"\n  {loss}: {dropin.OVERRIDE_FIX}" for loss in losses)
         raise OwnerFactorError(f"part of the setup is not in force:{lines}")
 
 
@@ -108,7 +129,7 @@ def _remove() -> Steps:
     knobs = read_knobs()
     yield from service.remove()
     if knobs:
-        yield from role.remove_dropin(dropins.EXECUTE_FILE)
+        yield from role.remove_dropin(dropin.EXECUTE_FILE)
     yield from helper.remove()
     yield from owners.remove()
     if (directory := Path(settings.STATE_DIR.read(knobs))).is_dir():

@@ -6,6 +6,7 @@ from ownerfactor.admin import dropins
 from ownerfactor.admin.role import Changes, Plan, Role, install_dropin, remove_dropin
 from ownerfactor.base.errors import OwnerFactorError
 from ownerfactor.condor.knobs import read_knobs
+from ownerfactor.desktop.setup.dropin import CRON_JOB
 
 _FILE = "zz-ownerfactor-server.conf"
 _CONFIG = """\
@@ -15,7 +16,7 @@ STARTD_ATTRS = $(STARTD_ATTRS) OwnerFactor OwnerFreeChance"""
 
 
 def _plan(_: Changes) -> Plan:
-    if dropins.CRON_JOB in read_knobs().get("STARTD_CRON_JOBLIST", "").split():
+    if CRON_JOB in read_knobs().get("STARTD_CRON_JOBLIST", "").split():
         raise OwnerFactorError(
             "this machine is set up as a desktop; first run: ownerfactor setup execute --remove"
         )

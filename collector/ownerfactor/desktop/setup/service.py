@@ -1,4 +1,4 @@
-"""The sampler as a systemd service, and whether it runs the code that is installed."""
+"""The sampler as a systemd service, and whether it needs a restart."""
 
 import hashlib
 import os
@@ -6,6 +6,7 @@ import shutil
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
+from ownerfactor import __version__
 from ownerfactor.admin.dropins import argument_path, shipped
 from ownerfactor.admin.role import Change, delete, write
 from ownerfactor.base import settings
@@ -20,7 +21,8 @@ PACKAGED_UNIT = Path("/usr/lib/systemd/system") / UNIT
 _ENABLED = UNIT_FILE.with_name("multi-user.target.wants") / UNIT
 _PATH = "/usr/bin:/bin"
 
-# Written last, so a setup that was cut short is finished by the next one.
+# The digest with which the sampler was last started. It is written last, so the next setup finishes
+# one that was cut short. The Debian package removes it, so that every upgrade restarts the sampler.
 _STAMP = Path(SOCKET_DIR) / "setup.sha256"
 
 
@@ -115,11 +117,8 @@ def _systemctl(*arguments: str) -> str:
 
 
 def digest(dropin: str, unit: str, values: Sequence[str | None]) -> str:
-    """The code itself counts, since two builds can have one version number."""
-    total = hashlib.sha256(repr((dropin, unit, values)).encode())
-    for path in (*sorted(Path(__file__).parents[2].rglob("*.py")), shipped("cron/live.sh")):
-        total.update(path.read_bytes())
-    return total.hexdigest()
+    """A fingerprint of all that a running sampler takes up only by a restart."""
+    return hashlib.sha256(repr((__version__, dropin, unit, values)).encode()).hexdigest()
 
 
 def last_digest() -> str | None:

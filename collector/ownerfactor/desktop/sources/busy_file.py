@@ -57,9 +57,9 @@ class BusySource(Source):
         return cls.signal in signals and bool(BUSY_FILE.read(knobs))
 
     def open(self) -> None:
-        knobs = self.around.knobs
+        knobs = self.shared.knobs
         limits = BUSY_MAX_AGE.read(knobs), LOAD_THRESHOLD.read(knobs)
-        self._file = BusyFile(self.around.machine, BUSY_FILE.read(knobs), *limits)
+        self._file = BusyFile(self.shared.machine, BUSY_FILE.read(knobs), *limits)
 
     def read(self) -> Reading:
         busy, load = self._file.read()

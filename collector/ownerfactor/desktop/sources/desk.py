@@ -38,17 +38,17 @@ class DeskSource(Source):
     essential = True
 
     def open(self) -> None:
-        self._within = INPUT_SECONDS.read(self.around.knobs)
+        self._within = INPUT_SECONDS.read(self.shared.knobs)
         self._excused_until: dict[int, float] = {}  # by user
-        folder = self.around.machine.root / SOCKET_DIR.lstrip("/")
-        self._helpers = Helpers(folder, self._within, lambda: self.around.condor_pids)
+        folder = self.shared.machine.root / SOCKET_DIR.lstrip("/")
+        self._helpers = Helpers(folder, self._within, lambda: self.shared.condor_pids)
         self._helpers.idle_times(())  # so that they can connect before the first sample
 
     def close(self) -> None:
         self._helpers.close()
 
     def read(self) -> Reading:
-        screens = open_screens(self.around.machine, self.around.sessions)
+        screens = open_screens(self.shared.machine, self.shared.sessions)
         owed = Counter(screen.uid for screen in screens)
         try:
             answers, why = self._helpers.idle_times(owed), "no helper in it answers"
@@ -65,7 +65,7 @@ class DeskSource(Source):
             return Reading(vote=Signal(True, f"a desktop was used in the last {self._within} s"))
         if _Desk.UNSEEN in found:
             raise Blind(why)
-        if found or self.around.sessions is not None or self._startd_sees_input():
+        if found or self.shared.sessions is not None or self._startd_sees_input():
             return Reading(vote=Signal(False, f"no input in the last {self._within} s"))
         self.note = self.note or sampler_state.NO_LOGIND
         return Reading(vote=Signal(None, "there is no logind, and no desktop is open"))
@@ -76,7 +76,7 @@ class DeskSource(Source):
             return _Desk.IN_USE
         if len(idle_times) >= owed:
             return _Desk.IDLE
-        now = self.around.machine.now().awake
+        now = self.shared.machine.now().awake
         if screen.session:
             with suppress(Blind):
                 hints = hints_of(screen.session)
@@ -85,18 +85,18 @@ class DeskSource(Source):
                 # Many desktops never set the hint, and GNOME stops if blanking is turned off.
                 if hints.changed and now - hints.changed < LONGEST_WITHOUT_INPUT:
                     return _Desk.IN_USE
-        idle = startd_idle_time(self.around, fresh=True) if screen.is_x11 else None
+        idle = startd_idle_time(self.shared, fresh=True) if screen.is_x11 else None
         return _Desk.IDLE if idle is not None and idle < now - screen.began else _Desk.UNSEEN
 
     def _startd_sees_input(self) -> bool:
-        if sees := startd_idle_time(self.around) is not None:
+        if sees := startd_idle_time(self.shared) is not None:
             self.note = (
                 sampler_state.SEEN if self.note in ("", sampler_state.NO_LOGIND) else self.note
             )
         return sees
 
     def _remember(self, desks: list[tuple[int, _Desk]], why: str) -> None:
-        now = self.around.machine.now().awake
+        now = self.shared.machine.now().awake
         seen = {uid for uid, desk in desks if desk in (_Desk.IN_USE, _Desk.IDLE)}
         earlier, grace = self._excused_until, now + _LOGOUT_SECONDS
         self._excused_until = {

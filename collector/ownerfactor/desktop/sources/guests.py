@@ -6,8 +6,8 @@ from typing import NamedTuple
 from ownerfactor.base.errors import Blind, ProgramError, ProgramMissing
 from ownerfactor.base.programs import run_program
 from ownerfactor.desktop.sources.logind import uid_of
+from ownerfactor.desktop.sources.source import SharedLookups
 from ownerfactor.desktop.sources.startd import vm_job_ids
-from ownerfactor.desktop.sources.surroundings import Surroundings
 
 _PARENTS = ("system.slice", "docker", "machine.slice")
 _CONTAINER = re.compile(r"/(?:docker-|libpod-)?([0-9a-f]{64})(?:\.scope)?$")
@@ -20,9 +20,9 @@ class GuestGroups(NamedTuple):
 
 
 class Guests:
-    def __init__(self, around: Surroundings) -> None:
-        self._around = around
-        self._docker = around.knobs.get("DOCKER", "").split()  # which may be Podman
+    def __init__(self, shared: SharedLookups) -> None:
+        self._shared = shared
+        self._docker = shared.knobs.get("DOCKER", "").split()  # which may be Podman
         # Podman with no root puts its containers in the slice of the user that HTCondor runs it as.
         uid = uid_of("condor") if self._docker else None
         self._rootless = [f"user.slice/user-{uid}.slice"] if uid else []
@@ -30,7 +30,7 @@ class Guests:
 
     def groups(self) -> GuestGroups:
         """Docker or the startd is asked only when there is a new one."""
-        everything = (path for parent in _PARENTS for path in self._around.cgroups.children(parent))
+        everything = (path for parent in _PARENTS for path in self._shared.cgroups.children(parent))
         guests = [path for path in everything if _CONTAINER.search(path) or _VM.search(path)]
         new = [path for path in guests if path not in self._is_job]
         jobs = self._container_jobs(new) | self._vm_jobs(new)
@@ -56,8 +56,8 @@ class Guests:
 
     def _vm_jobs(self, groups: list[str]) -> set[str]:
         """HTCondor ends a VM's name with its job's id, and libvirt names the cgroup after it."""
-        machines, knobs = list(filter(_VM.search, groups)), self._around.knobs
-        if not (machines and knobs.get("VM_TYPE") and self._around.master.pid()):
+        machines, knobs = list(filter(_VM.search, groups)), self._shared.knobs
+        if not (machines and knobs.get("VM_TYPE") and self._shared.master.pid()):
             return set()
         jobs = vm_job_ids(knobs.get("STARTD_ADDRESS_FILE", ""))
         return {path for path in machines for job in jobs if path.endswith(f"{job}.scope")}

@@ -17,7 +17,7 @@ class HibernationSource(Source):
         return knobs.get("HIBERNATE_CHECK_INTERVAL", "0") not in ("", "0")
 
     def open(self) -> None:
-        self._log = LogTail(self.around.knobs.get("STARTD_LOG", ""))
+        self._log = LogTail(self.shared.knobs.get("STARTD_LOG", ""))
         self._announced = False
 
     def read(self) -> Reading:

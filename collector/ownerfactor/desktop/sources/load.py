@@ -45,7 +45,7 @@ class LoadSource(Source):
     measures = "load_seen"
 
     def open(self) -> None:
-        self._guests, self._people = Guests(self.around), People(self.around)
+        self._guests, self._people = Guests(self.shared), People(self.shared)
         self._last: _Meters | None = None
         self._last = self._read_meters()
 
@@ -70,7 +70,7 @@ class LoadSource(Source):
         return Reading({"load_seen": 1.0, **levels}, self._vote(owner, before, after))
 
     def _vote(self, owner: float, before: _Meters, after: _Meters) -> Signal:
-        threshold, elapsed = LOAD_THRESHOLD.read(self.around.knobs), after.time - before.time
+        threshold, elapsed = LOAD_THRESHOLD.read(self.shared.knobs), after.time - before.time
         apart = f", with HTCondor's told apart by its {self.note}" if self.note else ""
         if owner <= threshold:
             return Signal(False, f"owner load is at most {threshold:g} cores{apart}")
@@ -83,16 +83,16 @@ class LoadSource(Source):
         return Signal(people > threshold, f"{whose} is over {threshold:g} cores{apart}")
 
     def _read_meters(self) -> _Meters:
-        proc, master = self.around.machine.proc, self.around.master
+        proc, master = self.shared.machine.proc, self.shared.master
         guests = self._guests.groups()
-        groups = self.around.cgroups.of_condor(master.pid())
+        groups = self.shared.cgroups.of_condor(master.pid())
         if not groups and process_tree.hides_other_users(proc) and any(master.address_stamps()):
             raise Blind("/proc hides other users' processes, and HTCondor has no cgroup")
         family = [] if groups else master.family()
         psutil.PROCFS_PATH = str(proc)
         cpu = psutil.cpu_times()
         return _Meters(
-            time=self.around.machine.now().awake,
+            time=self.shared.machine.now().awake,
             cores=len(psutil.cpu_times(percpu=True)),
             # Steal and iowait are nobody's work here, and guest time is already in user and nice.
             busy=cpu.user + cpu.nice + cpu.system + cpu.irq + cpu.softirq,
@@ -100,7 +100,7 @@ class LoadSource(Source):
             people=self._people.seconds_in_cgroups(guests.others),
             guests=guests.jobs + guests.others,
             own=sum(os.times()[:4]),
-            groups=groups | self.around.cgroups.read(guests.jobs),
+            groups=groups | self.shared.cgroups.read(guests.jobs),
             family=family,
-            own_is_in_groups=bool(groups and self.around.cgroups.service_of(os.getpid())),
+            own_is_in_groups=bool(groups and self.shared.cgroups.service_of(os.getpid())),
         )

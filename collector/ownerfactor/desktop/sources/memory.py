@@ -11,5 +11,5 @@ class MemorySource(Source):
     measures = "memory_seen"
 
     def read(self) -> Reading:
-        psutil.PROCFS_PATH = str(self.around.machine.proc)
+        psutil.PROCFS_PATH = str(self.shared.machine.proc)
         return Reading({"memory_seen": 1.0, "memory_mib": psutil.virtual_memory().available >> 20})

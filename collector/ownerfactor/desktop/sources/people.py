@@ -7,15 +7,15 @@ from collections.abc import Iterator
 from ownerfactor.desktop.sources import cgroups
 from ownerfactor.desktop.sources.logind import is_person
 from ownerfactor.desktop.sources.process_tree import TICKS, Process, read_process, real_uid
-from ownerfactor.desktop.sources.surroundings import Surroundings
+from ownerfactor.desktop.sources.source import SharedLookups
 
 # Where systemd puts a user's file indexer and the like.
 _BACKGROUND = "user.slice/user-{0}.slice/user@{0}.service/background.slice"
 
 
 class People:
-    def __init__(self, around: Surroundings) -> None:
-        self._around = around
+    def __init__(self, shared: SharedLookups) -> None:
+        self._shared = shared
         self._logins: cgroups.Counters = {}
         self._background: cgroups.Counters = {}
         self._elsewhere: dict[tuple[int, int], float] = {}  # by process id and birth
@@ -23,11 +23,11 @@ class People:
 
     @property
     def have_cgroups(self) -> bool:
-        return bool(self._around.cgroups.read(["user.slice"]))
+        return bool(self._shared.cgroups.read(["user.slice"]))
 
     def seconds_in_cgroups(self, guests: list[str]) -> float:
         """The CPU that their logins and those guests have used since the last call."""
-        groups = self._around.cgroups
+        groups = self._shared.cgroups
         slices = re.findall(r"user-(\d+)\.slice", " ".join(groups.children("user.slice")))
         users = [uid for uid in map(int, slices) if self._includes(uid)]
         logins = groups.read([*guests, *(f"user.slice/user-{uid}.slice" for uid in users)])
@@ -42,7 +42,7 @@ class People:
 
         A process that the last sample did not look at is judged by its whole life.
         """
-        now = self._around.machine.now()
+        now = self._shared.machine.now()
         earlier = self._elsewhere if self._searched_at >= since else {}
         cores, self._elsewhere, self._searched_at = 0.0, {}, now.awake
         for process in self._processes(outside=("user.slice/", *counted)):
@@ -53,15 +53,15 @@ class People:
         return cores
 
     def _processes(self, outside: tuple[str, ...]) -> Iterator[Process]:
-        proc = self._around.machine.proc
+        proc = self._shared.machine.proc
         for pid in map(int, filter(str.isdecimal, os.listdir(proc))):
             uid = real_uid(proc, pid)
-            if uid is None or not is_person(uid) or pid in self._around.condor_pids:
+            if uid is None or not is_person(uid) or pid in self._shared.condor_pids:
                 continue
-            if not self._around.cgroups.of_process(pid).startswith(outside):
+            if not self._shared.cgroups.of_process(pid).startswith(outside):
                 yield from filter(None, [read_process(proc, pid)])
 
     def _includes(self, uid: int) -> bool:
         """Root too is a person while logged in."""
-        logins = self._around.sessions or ()
+        logins = self._shared.sessions or ()
         return is_person(uid) or any(login.uid == uid for login in logins)

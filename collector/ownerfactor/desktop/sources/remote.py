@@ -14,12 +14,12 @@ class RemoteSource(Source):
     signal = "input"
 
     def open(self) -> None:
-        self._time, self._counters = self.around.machine.now().awake, self._read_counters()
+        self._time, self._counters = self.shared.machine.now().awake, self._read_counters()
 
     def read(self) -> Reading:
         then, before = self._time, self._counters
         self.open()
-        logins = [s for s in self.around.sessions or () if s.is_remote and is_person(s.uid)]
+        logins = [s for s in self.shared.sessions or () if s.is_remote and is_person(s.uid)]
         connected = {login.uid for login in logins if login.is_open}
         # The editor's server stays in the session that first started it, even when that has closed.
         theirs = {login.cgroup for login in logins if login.uid in connected}
@@ -29,5 +29,5 @@ class RemoteSource(Source):
         return Reading()
 
     def _read_counters(self) -> cgroups.Counters:
-        sessions = self.around.sessions or ()
-        return self.around.cgroups.read(login.cgroup for login in sessions if login.is_remote)
+        sessions = self.shared.sessions or ()
+        return self.shared.cgroups.read(login.cgroup for login in sessions if login.is_remote)

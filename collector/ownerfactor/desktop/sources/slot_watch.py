@@ -11,7 +11,7 @@ from ownerfactor.desktop.sources.log_tail import LogTail
 from ownerfactor.desktop.sources.process_tree import Master, Process, read_process
 from ownerfactor.desktop.sources.startd import (
     Slot,
-    Startd,
+    SlotQuery,
     goes_by_input_and_load,
     has_owner_policy,
 )
@@ -43,7 +43,7 @@ _USUAL_STEPS = {
 class SlotWatch:
     def __init__(self, machine: Machine, knobs: Mapping[str, str], master: Master) -> None:
         self._machine, self._master = machine, master
-        self._startd = Startd(knobs.get("STARTD_ADDRESS_FILE", ""))
+        self._query = SlotQuery(knobs.get("STARTD_ADDRESS_FILE", ""))
         self._log = LogTail(knobs.get("STARTD_LOG", ""))
         consoles = re.findall(r"[^\s,]+", knobs.get("CONSOLE_DEVICES", ""))
         self._consoles = [machine.dev / device.removeprefix("/dev/") for device in consoles]
@@ -71,7 +71,7 @@ class SlotWatch:
     def ask(self) -> list[Slot]:
         self._slots, self._stamps = [], self._read_stamps()
         self._daemons = [p for p in self._master.family() if p.name == "condor_startd"]
-        self._slots, self._asked_at = self._startd.slots(), self._machine.now().uptime
+        self._slots, self._asked_at = self._query.slots(), self._machine.now().uptime
         return self._slots
 
     def _read_stamps(self) -> list[int]:

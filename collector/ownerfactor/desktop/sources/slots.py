@@ -14,9 +14,9 @@ class SlotSource(Source):
     measures = "slots_seen"
 
     def read(self) -> Reading:
-        if isinstance(slots := self.around.slots, Blind):
+        if isinstance(slots := self.shared.slots, Blind):
             raise slots
-        return Reading(slot_levels(slots), _owner_state(slots, has_owner_policy(self.around.knobs)))
+        return Reading(slot_levels(slots), _owner_state(slots, has_owner_policy(self.shared.knobs)))
 
 
 def _owner_state(slots: list[Slot], has_policy: bool) -> Signal:

@@ -57,7 +57,7 @@ class Slot(NamedTuple):
         return self._replace(**{k: v + seconds for k, v in running.items() if v is not None})
 
 
-class Startd:
+class SlotQuery:
     def __init__(self, address_file: str) -> None:
         self._address_file = address_file
         self._needs_every_method: str | None = None  # the address of a startd that does

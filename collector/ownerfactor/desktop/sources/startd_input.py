@@ -5,8 +5,13 @@ from collections.abc import Mapping
 
 from ownerfactor.base.errors import Blind
 from ownerfactor.desktop.sampler_state import Signal
-from ownerfactor.desktop.sources.source import BOOTING_SECONDS, INPUT_SECONDS, Reading, Source
-from ownerfactor.desktop.sources.surroundings import Surroundings
+from ownerfactor.desktop.sources.source import (
+    BOOTING_SECONDS,
+    INPUT_SECONDS,
+    Reading,
+    SharedLookups,
+    Source,
+)
 
 
 class StartdInputSource(Source):
@@ -18,19 +23,19 @@ class StartdInputSource(Source):
     signal = "input"
 
     def read(self) -> Reading:
-        within, idle = INPUT_SECONDS.read(self.around.knobs), startd_idle_time(self.around)
+        within, idle = INPUT_SECONDS.read(self.shared.knobs), startd_idle_time(self.shared)
         if idle is not None and idle < within:
             return Reading(vote=Signal(True, f"the startd saw input in the last {within} s"))
         return Reading()
 
 
-def startd_idle_time(around: Surroundings, fresh: bool = False) -> float | None:
+def startd_idle_time(shared: SharedLookups, fresh: bool = False) -> float | None:
     """None unless it has seen real input since the boot."""
-    if isinstance(slots := around.fresh_slots if fresh else around.slots, Blind):
+    if isinstance(slots := shared.fresh_slots if fresh else shared.slots, Blind):
         return None
-    longest = min(_made_up_from(around.knobs), around.machine.now().uptime - BOOTING_SECONDS)
+    longest = min(_made_up_from(shared.knobs), shared.machine.now().uptime - BOOTING_SECONDS)
     # KeyboardIdle adds terminals, and takes a new one for input. We watch those ourselves.
-    has_console = around.knobs.get("SLOTS_CONNECTED_TO_CONSOLE") != "0"
+    has_console = shared.knobs.get("SLOTS_CONNECTED_TO_CONSOLE") != "0"
     times = (slot.console_idle if has_console else slot.keyboard_idle for slot in slots)
     return min((idle for idle in times if idle is not None and idle < longest), default=None)
 

@@ -16,7 +16,7 @@ class TerminalSource(Source):
     signal = "input"
 
     def read(self) -> Reading:
-        machine, within = self.around.machine, INPUT_SECONDS.read(self.around.knobs)
+        machine, within = self.shared.machine, INPUT_SECONDS.read(self.shared.knobs)
         now = machine.now()
         earliest = now.wall - min(within, now.uptime - BOOTING_SECONDS)
         typists = _terminal_users(machine, earliest, now.wall + 10)
@@ -26,9 +26,9 @@ class TerminalSource(Source):
 
     def _includes_a_person(self, typists: set[int]) -> bool:
         """Jobs open terminals too, as a user who runs a job here and is not logged in."""
-        if typists & {0, *(session.uid for session in self.around.sessions or ())}:
+        if typists & {0, *(session.uid for session in self.shared.sessions or ())}:
             return True
-        return bool(typists - self.around.master.users() - {uid_of("condor"), uid_of("nobody")})
+        return bool(typists - self.shared.master.users() - {uid_of("condor"), uid_of("nobody")})
 
 
 def _terminal_users(machine: Machine, start: float, end: float) -> set[int]:

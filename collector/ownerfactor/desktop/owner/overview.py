@@ -5,20 +5,26 @@
 
 import time
 from collections.abc import Iterator, Mapping
+from datetime import date, datetime, timedelta
+from itertools import groupby
 from pathlib import Path
 from typing import NamedTuple
 
 from ownerfactor.base import settings
 from ownerfactor.base.errors import NoHistory, OwnerFactorError
-from ownerfactor.base.levels import DAY, HOUR
-from ownerfactor.base.words import count, duration, listed, moment, percent
+from ownerfactor.base.levels import DAY, HOUR, NOISE, Levels
+from ownerfactor.base.timeline import patched, unknown
+from ownerfactor.base.words import clock, count, duration, listed, moment, percent
 from ownerfactor.desktop.ad.disclosure import Disclosure, read_disclosure
+from ownerfactor.desktop.history.reader import History, read_history
 from ownerfactor.desktop.owner.choices import Choices, read_choices
 from ownerfactor.desktop.owner.controls import USUAL_FREE_SECONDS, freedom, recording
 from ownerfactor.desktop.owner.owners import read_owners
-from ownerfactor.desktop.owner.record import Record, read_record
-from ownerfactor.desktop.policies.keep_free import KEEP_FREE_LIMIT
+from ownerfactor.desktop.owner.requests import KEEP_FREE_LIMIT
+from ownerfactor.desktop.views.window import recorded
 from ownerfactor.model.stay import KEEP_SUSPENDED
+
+_DAYS_SHOWN = 15  # today, and the two weeks before
 
 _YEAR = 365 * DAY
 _FOR_POLICIES = {
@@ -28,7 +34,63 @@ _FOR_POLICIES = {
 }
 
 
-class Account(NamedTuple):
+class Stretch(NamedTuple):
+    state: str  # owner, free, off or unknown
+    start: int
+    end: int
+
+
+class Day(NamedTuple):
+    name: str
+    start: int
+    end: int
+    stretches: list[Stretch]
+    totals: Levels  # in seconds
+
+    @property
+    def visits(self) -> str:
+        used = (stretch for stretch in self.stretches if stretch.state == "owner")
+        return ", ".join(
+            f"{clock(start)} to {'24:00' if end == self.end else clock(end)}"
+            for _, start, end in used
+        )
+
+
+class Record(NamedTuple):
+    start: int
+    end: int
+    month: Levels  # the last 30 days, in seconds
+    days: list[Day]  # today first
+
+
+def _read_record(state_dir: Path, now: int) -> Record:
+    """Raises NoHistory, or why the history cannot be read."""
+    with read_history(state_dir) as history:
+        start, end = recorded(history)
+        dates = (date.fromtimestamp(now) - timedelta(days=ago) for ago in range(_DAYS_SHOWN))
+        days = [_day(history, day, now) for day in dates if day >= date.fromtimestamp(start)]
+        return Record(start, end, history.totals(now - 30 * DAY, now), days)
+
+
+def _day(history: History, day: date, now: int) -> Day:
+    midnight = datetime(day.year, day.month, day.day)
+    start, end = int(midnight.timestamp()), int((midnight + timedelta(days=1)).timestamp())
+    until = min(end, now)
+    spans = patched(history.spans(start, until), start, until, unknown)
+    stretches = []
+    for state, group in groupby(spans, lambda span: _state(span.levels)):
+        run = list(group)
+        stretches.append(Stretch(state, run[0].start, run[-1].end))
+    return Day(f"{day:%a %d %b}", start, end, stretches, history.totals(start, until))
+
+
+def _state(levels: Levels) -> str:
+    """Even a moment of use is shown, since the owner should see all that is held."""
+    shares = {"free": levels.free, "off": levels.off, "unknown": levels.unknown}
+    return "owner" if levels.owner > NOISE else max(shares, key=shares.__getitem__)
+
+
+class Overview(NamedTuple):
     """In its sentences, `this` is a command."""
 
     at: int
@@ -41,7 +103,7 @@ class Account(NamedTuple):
     controls: dict[str, str]  # what for -> how
 
 
-def give_account(state_dir: Path, knobs: Mapping[str, str], is_owner: bool) -> Account:
+def make_overview(state_dir: Path, knobs: Mapping[str, str], is_owner: bool) -> Overview:
     """Someone who is no owner learns nobody's hours, nor whether the recording is stopped."""
     choices, now, disclosure = read_choices(), int(time.time()), read_disclosure(state_dir)
     if is_owner:
@@ -50,7 +112,7 @@ def give_account(state_dir: Path, knobs: Mapping[str, str], is_owner: bool) -> A
     else:
         headline, state = "What this computer records", "You are not named as its owner."
         record, lately = None, ["These may be other people's hours, so they are not shown to you."]
-    return Account(
+    return Overview(
         now,
         headline,
         f"{state} {freedom(choices, now)}",
@@ -83,7 +145,7 @@ def _lately(state_dir: Path, choices: Choices, now: int) -> tuple[Record | None,
     erased = [f"Everything before {moment(choices.erased_until)} was erased."]
     erased = erased if choices.erased_until else []
     try:
-        record = read_record(state_dir, now)
+        record = _read_record(state_dir, now)
     except NoHistory:
         return None, [*erased, "There is no history."]
     except OwnerFactorError as error:

@@ -11,9 +11,8 @@ import pytest
 from ownerfactor.base.levels import HOUR, MINUTE, OWNER, Span
 from ownerfactor.cli import main
 from ownerfactor.desktop.history.store import fill_history
-from ownerfactor.desktop.owner.askers import admit
 from ownerfactor.desktop.owner.choices import CHOICES_DIR, Choices
-from ownerfactor.desktop.owner.owners import OWNERS_FILE
+from ownerfactor.desktop.owner.owners import OWNERS_FILE, admit
 from ownerfactor.desktop.owner.requests import Refusal, Request, read_answer
 from ownerfactor.desktop.session.protocol import SOCKET_DIR
 from ownerfactor.desktop.sources.helpers import Peer
@@ -28,7 +27,7 @@ def connect(machine):
     return line
 
 
-def test_a_bad_request_is_refused_and_sampling_goes_on(machine, sampler, door):
+def test_a_bad_request_is_refused_and_sampling_goes_on(machine, sampler, listener):
     rng = random.Random(1)
     noise = [rng.randbytes(rng.randrange(1, 32)) for _ in range(10)]
     unknown = [b"pause\n", b"pause -1\n", b"pause 1e9\n", b"erase 1\n", b"erase\nerase\n", *noise]
@@ -39,11 +38,11 @@ def test_a_bad_request_is_refused_and_sampling_goes_on(machine, sampler, door):
     }.items():
         with connect(machine) as line:
             line.sendall(request)
-            door.answer()
+            listener.answer()
             with pytest.raises(Refusal, match=reason):
                 read_answer(line.recv(999))
     connect(machine).close()
-    door.answer()
+    listener.answer()
     machine.record(sampler, 5)
     assert sampler.choices() == Choices() and machine.seconds() == (5 * MINUTE, 0, 0)
 

@@ -9,9 +9,9 @@ from contextlib import ExitStack, suppress
 
 from ownerfactor.base.errors import OwnerFactorError
 from ownerfactor.desktop.owner import requests
-from ownerfactor.desktop.owner.askers import NOT_AN_OWNER, admit
 from ownerfactor.desktop.owner.controls import carry_out
-from ownerfactor.desktop.owner.requests import Refusal, Request
+from ownerfactor.desktop.owner.owners import admit
+from ownerfactor.desktop.owner.requests import NOT_AN_OWNER, Refusal, Request
 from ownerfactor.desktop.sampler.sampler import Sampler
 from ownerfactor.desktop.session.protocol import SOCKET_DIR
 from ownerfactor.desktop.sources.helpers import listen, peer_of
@@ -21,27 +21,27 @@ _REST_SECONDS = 0.02  # after each request, which bounds what a flood of them co
 _MOST_WORKERS = 2
 
 
-class Door:
+class RequestListener:
     def __init__(self, sampler: Sampler) -> None:
         self._sampler = sampler
         self._path = sampler.machine.root / SOCKET_DIR.lstrip("/") / requests.SOCKET_NAME
         self._held = ExitStack()
-        self._listener: socket.socket | None = None
+        self._socket: socket.socket | None = None
         self._workers: list[subprocess.Popen[bytes]] = []
 
-    def listeners(self) -> list[int]:
+    def descriptors(self) -> list[int]:
         """None for a sampler that was started by hand, or while setup has not made the folder."""
         self._workers = [worker for worker in self._workers if worker.poll() is None]
-        if not (self._listener and os.path.exists(self._path)):
+        if not (self._socket and os.path.exists(self._path)):
             self.close()
             with suppress(OSError):
                 if self._path.parent.stat().st_uid == os.geteuid():
-                    self._listener = listen(self._path, socket.SOCK_STREAM, self._held)
-        return [self._listener.fileno()] if self._listener else []
+                    self._socket = listen(self._path, socket.SOCK_STREAM, self._held)
+        return [self._socket.fileno()] if self._socket else []
 
     def answer(self) -> None:
-        assert self._listener
-        with suppress(OSError), self._listener.accept()[0] as line:  # The asker may have left.
+        assert self._socket
+        with suppress(OSError), self._socket.accept()[0] as line:  # The asker may have left.
             line.settimeout(_PATIENCE_SECONDS)
             try:
                 self._serve(line)
@@ -54,7 +54,7 @@ class Door:
 
     def close(self) -> None:
         self._held.close()
-        self._listener = None
+        self._socket = None
 
     def _serve(self, line: socket.socket) -> None:
         # Before any reading, so that a stranger cannot keep the sampler waiting.
