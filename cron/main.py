@@ -12,7 +12,7 @@ from ownerfactor.base.files import read_working_file
 from ownerfactor.condor.classad import Value, render
 from ownerfactor.condor.knobs import read_knobs
 from ownerfactor.desktop.ad.assess import CRON_PERIOD, AdOptions, for_the_pool
-from ownerfactor.desktop.ad.chances import save_coming
+from ownerfactor.desktop.ad.chances import save_prospects
 from ownerfactor.desktop.ad.lease import LEASE, leased
 from ownerfactor.desktop.options import add_state_dir
 from ownerfactor.desktop.sampler_state import LIVE_AD
@@ -86,7 +86,7 @@ def _values(args: argparse.Namespace) -> dict[str, Value]:
     if args.period is None and news is not None:
         values, until = leased(values, now, news), until + LEASE
     if args.at is None:
-        save_coming(folder, [part._replace(end=min(part.end, until)) for part in coming])
+        save_prospects(folder, [part._replace(end=min(part.end, until)) for part in coming])
     return values | {"OwnerCronTime": now}
 
 

@@ -19,6 +19,8 @@ class Finding(NamedTuple):
 
 
 class Host(NamedTuple):
+    """The machine that is being checked."""
+
     knobs: Mapping[str, str]  # as the startd sees them; empty with no HTCondor
     origins: Mapping[str, str]
     state_dir: Path
@@ -35,7 +37,7 @@ class Host(NamedTuple):
 
     @property
     def is_execute(self) -> bool:
-        """A startd may also run under a name of its own."""
+        """Whether it runs a startd, perhaps under a name of its own."""
         programs = (self.knobs.get(daemon, "") for daemon in self.listed("DAEMON_LIST"))
         return any(Path(program).name == "condor_startd" for program in programs)
 

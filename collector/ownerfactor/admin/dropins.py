@@ -61,7 +61,7 @@ def value_path(path: Path) -> str:
 
 
 def argument_path(path: Path) -> str:
-    """The same for a path that also goes into a cron job's arguments and the service."""
+    """The path as a knob's value that also goes into a cron job's arguments or the service."""
     if re.search(r"""['"\\$]""", text := value_path(path)):
         raise OwnerFactorError(f"the path {text!r} cannot be used: it has a quote, \\ or $ in it")
     return text

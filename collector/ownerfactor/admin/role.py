@@ -33,7 +33,7 @@ class Changes(NamedTuple):
 
 
 class Plan(NamedTuple):
-    """Everything has been checked, and nothing written."""
+    """What a role will do. By now everything has been checked, and nothing written."""
 
     text: str  # of the drop-in
     install: Callable[[], Steps]
@@ -43,6 +43,8 @@ class Plan(NamedTuple):
 
 
 class Role(NamedTuple):
+    """One way to set a machine up, such as `execute` or `submit`."""
+
     name: str
     meaning: str  # ends the sentence "This machine ..."
     plan: Callable[[Changes], Plan]

@@ -42,7 +42,7 @@ _NO_BINDINGS = (
 
 
 def build_parser(wanted: Sequence[str] = tuple(COMMANDS)) -> argparse.ArgumentParser:
-    """Only the `wanted` commands are imported, which keeps the sampler small."""
+    """The parser. Only the `wanted` commands are imported, which keeps the sampler small."""
     parser = argparse.ArgumentParser(
         prog="ownerfactor", description="Send HTCondor jobs where the owner will leave them alone."
     )

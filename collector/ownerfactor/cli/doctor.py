@@ -31,8 +31,6 @@ CHECKS = {
     "waiting-jobs": Check(submit.waiting_jobs, submit.needs_schedd),
     "machines": Check(pool.machines, _needs_manager),
 }
-
-
 _NAME_WIDTH = max(map(len, CHECKS))
 
 

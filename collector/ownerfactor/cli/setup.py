@@ -109,7 +109,7 @@ def _carry_out(plan: Plan, only_check: bool, result: Result, say: Callable[[str]
 
 
 def _changes(args: argparse.Namespace, role: Role) -> Changes:
-    """Refuses whatever would be ignored."""
+    """The options on the command line. One that would be ignored is refused."""
     given = {s: value for s in _all_options() if (value := getattr(args, s.knob)) is not None}
     other_use = "--remove" if args.remove else role.name != "execute" and f"setup {role.name}"
     clashes = [

@@ -6,6 +6,8 @@ from typing import NamedTuple
 
 
 class Moment(NamedTuple):
+    """One instant, by three clocks."""
+
     wall: float  # Unix time. It can step, and it can be years out.
     uptime: float  # seconds since boot, sleep included. It never steps.
     awake: float  # the same without sleep

@@ -3,14 +3,15 @@
 import json
 from collections.abc import Mapping
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from ownerfactor.base.files import overwrite, read_working_file
+from ownerfactor.base.files import overwrite, read_json
 from ownerfactor.base.settings import INTERVAL
 
 LIVE_AD = "live.ad"
 SAMPLER_STATE = "sampler.json"
 
+# The name of the source that watches desktops, and two of its notes. Any other note is a fault.
 SOURCE = "input"
 SEEN = "seen"
 NO_LOGIND = "no logind"
@@ -35,24 +36,23 @@ def write_sampler_state(state_dir: Path, state: SamplerState) -> None:
 
 
 def read_sampler_state(state_dir: Path) -> SamplerState | None:
-    """As of the last sample, whether or not the sampler is still running."""
-    try:
-        saved = json.loads(read_working_file(state_dir / SAMPLER_STATE))
-        signals = {
-            name: Signal(None if vote is None else bool(vote), str(detail))
-            for name, (vote, detail) in saved["signals"].items()
-        }
-        faults, notes = (
-            {part: str(text) for part, text in saved.get(field, {}).items()}
-            for field in ("faults", "notes")
-        )
-        interval = INTERVAL.parse(str(saved["interval"]))
-        return SamplerState(interval, signals, faults, notes, saved.get("dozes") is True)
-    except (OSError, ValueError, LookupError, TypeError, AttributeError, RecursionError):
-        return None
+    """The state at the last sample, even if the sampler has stopped. None if missing or damaged."""
+    return read_json(state_dir / SAMPLER_STATE, _state_from)
+
+
+def _state_from(saved: Any) -> SamplerState:
+    signals = {
+        name: Signal(None if vote is None else bool(vote), str(detail))
+        for name, (vote, detail) in saved["signals"].items()
+    }
+    faults = {part: str(why) for part, why in saved.get("faults", {}).items()}
+    notes = {source: str(note) for source, note in saved.get("notes", {}).items()}
+    interval = INTERVAL.parse(str(saved["interval"]))
+    return SamplerState(interval, signals, faults, notes, saved.get("dozes") is True)
 
 
 def blindness(faults: Mapping[str, str], notes: Mapping[str, str]) -> str | None:
+    """Why the owner's input cannot be seen, or None."""
     if fault := faults.get(SOURCE):
         return f"an open desktop cannot be seen: {fault}"
     if (note := notes.get(SOURCE, SEEN)) not in (SEEN, NO_LOGIND):
@@ -61,5 +61,5 @@ def blindness(faults: Mapping[str, str], notes: Mapping[str, str]) -> str | None
 
 
 def is_visible(faults: Mapping[str, str], notes: Mapping[str, str]) -> bool | None:
-    """None until a desktop has been tried."""
+    """Whether the owner's input can be seen. None until a desktop has been tried."""
     return False if blindness(faults, notes) else notes.get(SOURCE) == SEEN or None

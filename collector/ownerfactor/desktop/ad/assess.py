@@ -18,7 +18,7 @@ from ownerfactor.desktop.ad.chances import (
     FINISH_CHANCE,
     FREE_CHANCE,
     Chances,
-    Coming,
+    Prospect,
     chances_by_length,
     chances_for_job,
 )
@@ -38,7 +38,7 @@ CRON_PERIOD = settings.CRON_PERIOD.read({})
 LEARNING_DAYS = 7
 FORECAST_CACHE = "forecast.cache"
 
-_QUARTERS = 7
+_QUARTERS_AHEAD = 7  # enough to outlast the cron's lease, and the forecast's life after it
 
 
 class AdOptions(NamedTuple):
@@ -57,7 +57,7 @@ class AdOptions(NamedTuple):
 class Assessment(NamedTuple):
     values: dict[str, Value]
     outlook: Outlook | None = None
-    coming: Sequence[Coming] = ()
+    coming: Sequence[Prospect] = ()
 
 
 def assess(state_dir: Path, at: int | None = None) -> dict[str, Value]:
@@ -87,7 +87,7 @@ def for_the_pool(state_dir: Path, at: int | None, options: AdOptions) -> Assessm
 def findings(
     state_dir: Path, at: int | None = None, update_interval: int | None = None
 ) -> dict[str, Value]:
-    """The same attributes unrounded, with nothing withheld, for this machine's own commands."""
+    """The ad's attributes, unrounded and with nothing withheld, for this machine's own commands."""
     now = int(time.time()) if at is None else at
     values, forecast, _ = _examine(state_dir, at, now, AdOptions(update_interval))
     if at is None and (why := read_disclosure(state_dir).stopped_at(now)):
@@ -100,11 +100,12 @@ def findings(
 
 
 def learning_seconds(state_dir: Path) -> int:
-    """With a short --keep, a machine would otherwise be learning for ever."""
+    """How much must be observed for the score to settle. A short `--keep` lowers that."""
     return min(LEARNING_DAYS * DAY, kept_for(state_dir) // 2)
 
 
 def stale_after(interval: int | None) -> int:
+    """The seconds without a sample after which the history counts as stale."""
     return 5 * max(MINUTE, interval or 0)
 
 
@@ -182,20 +183,20 @@ def _progress(observed: float, settled: int) -> tuple[str, str]:
 
 def coming_chances(
     outlook: Outlook, history: History, now: int, keeps_suspended: bool
-) -> list[Coming]:
+) -> list[Prospect]:
     first = now - now % QUARTER
     if keeps_suspended:
         past = quarters.letters(history.rows(first - REMEMBERED, first, QUARTER))
         visits = Visits(first - REMEMBERED, past, local)
     stretches = []
-    for ahead, start in enumerate(range(first, first + _QUARTERS * QUARTER, QUARTER)):
+    for ahead, start in enumerate(range(first, first + _QUARTERS_AHEAD * QUARTER, QUARTER)):
         free = _by_length(outlook.risks, max(ahead, outlook.elapsed))
         chances, like = {FREE_CHANCE: coarse(free)}, []
         if keeps_suspended:
             switched_on = _by_length(outlook.shutdown_risks, max(ahead, outlook.elapsed))
             chances[FINISH_CHANCE] = coarse(map(finish_chance, free, switched_on))
             like = visits.like(start)
-        stretches.append(Coming(start, start + QUARTER, chances, like))
+        stretches.append(Prospect(start, start + QUARTER, chances, like))
     return stretches
 
 

@@ -8,9 +8,9 @@ import json
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from ownerfactor.base.files import overwrite, read_working_file
+from ownerfactor.base.files import overwrite, read_json
 from ownerfactor.condor.classad import Expiring, Expression, Value
 from ownerfactor.model.forecast.coarse import CHANCE_HOURS, chance_expression
 from ownerfactor.model.job_length import DEFAULT_HOURS, job_hours
@@ -21,7 +21,7 @@ _FILE = "chances.cache"
 Chances = Mapping[str, Sequence[float]]  # by one of those names, for each of CHANCE_HOURS
 
 
-class Coming(NamedTuple):
+class Prospect(NamedTuple):
     """The forecast for a stretch of time, if the machine is free then."""
 
     start: int
@@ -39,7 +39,7 @@ def chances_by_length(chances: Chances, until: int, taken: bool) -> dict[str, Va
 
 
 def chances_for_job(chances: Chances, taken: bool) -> dict[str, Value]:
-    """They follow the values of `chances_by_length`, so their text never changes."""
+    """The chance for a job's own length. The text is fixed, and reads `chances_by_length`'s."""
     values: dict[str, Value] = {"OwnerJobHours": job_hours()}
     for name, row in chances.items():
         usual = 0.0 if taken else row[CHANCE_HOURS.index(DEFAULT_HOURS)]
@@ -47,7 +47,7 @@ def chances_for_job(chances: Chances, taken: bool) -> dict[str, Value]:
     return values
 
 
-def save_coming(state_dir: Path, stretches: Sequence[Coming]) -> None:
+def save_prospects(state_dir: Path, stretches: Sequence[Prospect]) -> None:
     with suppress(OSError):  # The cron's own chances then serve, until they expire.
         if stretches:
             overwrite(state_dir / _FILE, json.dumps(stretches).encode())
@@ -55,14 +55,18 @@ def save_coming(state_dir: Path, stretches: Sequence[Coming]) -> None:
             (state_dir / _FILE).unlink(missing_ok=True)
 
 
-def read_coming(state_dir: Path, now: int) -> Coming | None:
-    with suppress(OSError, ValueError, TypeError, AttributeError, RecursionError):
-        for start, end, chances, visits in json.loads(read_working_file(state_dir / _FILE)):
-            if start <= now < end:
-                checked = {
-                    name: [float(chance) for chance, _ in zip(row, CHANCE_HOURS, strict=True)]
-                    for name, row in chances.items()
-                    if name in (FREE_CHANCE, FINISH_CHANCE)
-                }
-                return Coming(start, end, checked, sorted(map(int, visits)))
+def read_prospect(state_dir: Path, now: int) -> Prospect | None:
+    """The saved forecast for `now`, if there is one."""
+    return read_json(state_dir / _FILE, lambda saved: _stretch_at(now, saved))
+
+
+def _stretch_at(now: int, saved: Any) -> Prospect | None:
+    for start, end, chances, visits in saved:
+        if start <= now < end:
+            checked = {
+                name: [float(chance) for chance, _ in zip(row, CHANCE_HOURS, strict=True)]
+                for name, row in chances.items()
+                if name in (FREE_CHANCE, FINISH_CHANCE)
+            }
+            return Prospect(start, end, checked, sorted(map(int, visits)))
     return None

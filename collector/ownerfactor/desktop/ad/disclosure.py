@@ -4,15 +4,15 @@ import json
 import re
 from collections.abc import Collection, Mapping
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from ownerfactor.base.files import overwrite, read_working_file
+from ownerfactor.base.files import overwrite, read_json
 from ownerfactor.condor.classad import Value
 from ownerfactor.desktop.ad.chances import FINISH_CHANCE, FREE_CHANCE
 from ownerfactor.model.score import NEUTRAL
 
 _FILE = "disclosure.json"
-_TO_RESUME = 600
+_SECONDS_TO_RESUME = 600
 
 _HARMLESS = (
     *("OwnerFactorStatus", "OwnerFactorVersion", "OwnerJobHours", "OwnerVisible"),
@@ -30,18 +30,19 @@ class Disclosure(NamedTuple):
     for_policies: tuple[str, ...] = ()  # attributes that are advertised even so
 
     def stopped_at(self, now: int) -> str:
-        """A pause that no sampler has ended must not hide that the sampler is dead."""
-        return "" if 0 < self.resumes < now - _TO_RESUME else self.stopped
+        """Why nothing is recorded, or "". A pause long overdue means a dead sampler: no reason."""
+        return "" if 0 < self.resumes < now - _SECONDS_TO_RESUME else self.stopped
 
 
 def read_disclosure(state_dir: Path) -> Disclosure:
-    try:
-        stopped, resumes, private, names = json.loads(read_working_file(f"{state_dir}/{_FILE}"))
-        return Disclosure(str(stopped), int(resumes), bool(private), tuple(map(str, names)))
-    except (FileNotFoundError, NotADirectoryError):
-        return Disclosure()
-    except (OSError, ValueError, TypeError, OverflowError):
-        return Disclosure(private=True)  # until the sampler's next sample writes it anew
+    """A damaged file counts as `--private`, until the next sample writes it anew."""
+    found = read_json(state_dir / _FILE, _disclosure_from, if_damaged=Disclosure(private=True))
+    return found or Disclosure()
+
+
+def _disclosure_from(saved: Any) -> Disclosure:
+    stopped, resumes, private, names = saved
+    return Disclosure(str(stopped), int(resumes), bool(private), tuple(map(str, names)))
 
 
 def write_disclosure(state_dir: Path, disclosure: Disclosure) -> None:
@@ -50,12 +51,13 @@ def write_disclosure(state_dir: Path, disclosure: Disclosure) -> None:
 
 
 def read_by_policies(knobs: Mapping[str, str]) -> tuple[str, ...]:
-    """Of the attributes that a policy cannot do without, those that this startd's mentions."""
+    """The attributes that this startd's policy reads, which `--private` must not hide."""
     policy = " ".join(knobs.get(knob, "") for knob in _POLICY_KNOBS).lower()
     return tuple(name for name in _FOR_POLICIES if re.search(rf"\b{name.lower()}\b", policy))
 
 
-def needed(values: Mapping[str, Value], by_policies: Collection[str]) -> dict[str, Value]:
+def private_part(values: Mapping[str, Value], by_policies: Collection[str]) -> dict[str, Value]:
+    """Those of the values that are advertised under `--private`."""
     return {
         name: value
         for name, value in values.items()
@@ -64,9 +66,9 @@ def needed(values: Mapping[str, Value], by_policies: Collection[str]) -> dict[st
 
 
 def private_ad(values: Mapping[str, Value], by_policies: Collection[str]) -> dict[str, Value]:
-    """What stands for the cron's `values`."""
+    """The cron's ad under `--private`."""
     is_fault = values["OwnerFactorStatus"] in ("stale", "error")
-    return needed(values, by_policies) | {
+    return private_part(values, by_policies) | {
         "OwnerFactor": NEUTRAL,
         "OwnerFactorReason": values["OwnerFactorReason"] if is_fault else "the details are private",
     }

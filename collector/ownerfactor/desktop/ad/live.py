@@ -30,7 +30,7 @@ def live_values(
 
 
 def live_cron_files(knobs: Mapping[str, str], kind: str) -> list[str]:
-    """A "fifo" wakes it. A "refusal" holds the complaint about its last push, if that failed."""
+    """The files of each live.sh: the "fifo" that wakes it, or the "refusal" of its last push."""
     with suppress(OSError):
         names = os.listdir(folder := knobs.get("LOCK", ""))
         ours = (name for name in names if name.startswith("ownerfactor-live."))

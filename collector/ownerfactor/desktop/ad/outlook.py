@@ -44,16 +44,16 @@ class Outlook(NamedTuple):
 
     @property
     def shutdown_chance(self) -> float:
-        """Of a shutdown within 24 hours, if the owner stays away."""
+        """The chance of a shutdown within 24 hours, if the owner stays away."""
         return 1 - chance_between(self.shutdown_risks, self.elapsed, DAY)
 
     def chance(self, seconds: float) -> float:
-        """Of no owner and no shutdown for that long, up to 48 hours."""
+        """The chance of no owner and no shutdown for that long, up to 48 hours."""
         return 0.0 if self.taken else chance_between(self.risks, self.elapsed, seconds)
 
 
 def chance_between(risks: Sequence[float], start: float, seconds: float) -> float:
-    """Of getting through so many seconds of the risks, from `start` quarters into them."""
+    """The chance of getting through so many seconds of risks, from `start` quarters into them."""
 
     def risk_until(quarter: float) -> float:
         whole, part = divmod(quarter, 1)
@@ -65,7 +65,7 @@ def chance_between(risks: Sequence[float], start: float, seconds: float) -> floa
 def outlook(
     history: History, now: int, utc_offset: UtcOffset = local, cache: Path | None = None
 ) -> Outlook | None:
-    """None when the machine's present state is unknown. `history` holds nothing after `now`."""
+    """The forecast from a history that ends by `now`. None if the present state is unknown."""
     latest = history.latest()
     if latest is None or now - latest.end > max(QUARTER, history.step_at(latest.start)):
         return None
@@ -138,6 +138,7 @@ def _cores(history: History, latest: Levels, now: int) -> int:
 
 
 def cached(path: Path | None, key: object, compute: Callable[[], list[float]]) -> list[float]:
+    """The numbers that `compute` gives, from the file if it holds them intact under that key."""
     if path is None:
         return compute()
     with suppress(OSError):

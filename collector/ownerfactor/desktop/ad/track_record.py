@@ -20,7 +20,7 @@ _EVERY = 2 * QUARTER
 
 
 class TrackRecord(NamedTuple):
-    """Brier scores are None when there were no forecasts to judge. Lower is better."""
+    """Our Brier score beside a flat rate's. Lower is better; None with no forecasts to judge."""
 
     forecasts: int
     brier: float | None

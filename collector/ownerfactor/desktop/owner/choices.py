@@ -8,9 +8,16 @@ import json
 import os
 from contextlib import suppress
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from ownerfactor.base.files import is_plain_file, overwrite, read_working_file, replace_file, sync
+from ownerfactor.base.files import (
+    is_plain_file,
+    overwrite,
+    read_json,
+    read_working_file,
+    replace_file,
+    sync,
+)
 from ownerfactor.base.levels import DAY
 
 CHOICES_DIR = Path("/var/lib/ownerfactor-choices")
@@ -47,7 +54,7 @@ class Choices(NamedTuple):
         return [(0, self.erased_until), *self.stops]
 
     def stopping(self, now: int, until: int) -> "Choices":
-        """With recording stopped up to `until`, whatever was planned. `now` means resume."""
+        """These choices with recording stopped up to `until`. An `until` of `now` resumes it."""
         stops = [(start, min(end, now)) for start, end in self.stops if start < now]
         stops += [(now, until)] if until > now else []
         if len(stops) > _MOST_STOPS:
@@ -63,35 +70,44 @@ class Choices(NamedTuple):
         return self._replace(erased_until=max(now, self.erased_until), stops=stops)
 
     def tidied(self, now: float) -> "Choices":
-        """Less the keep-frees that have ended. The day is for a clock that boots hours ahead."""
+        """These choices less keep-frees that ended a day ago. A clock may boot hours ahead."""
         if 0 < self.free_until < now - DAY:
             return self._replace(free_for_owner_until=0, free_for_screen_until=0)
         return self
 
 
+_IF_DAMAGED = Choices(opted_out=True, stops=((0, FOR_EVER),))  # The file may have held an opt-out.
+
+
 def read_choices(folder: Path | None = None) -> Choices:
-    """Other users get none, whatever the owner chose."""
+    """The owner's choices. A user from whom the folder is meant to be closed finds none."""
     folder = folder or CHOICES_DIR
+    if os.access(f"{folder}/.", os.X_OK):  # The dot makes this fail for a file in its place.
+        return read_json(folder / CHOICES_FILE, _choices_from, _IF_DAMAGED) or Choices()
     try:
-        if not os.access(folder, os.X_OK) and folder.stat().st_uid not in (0, os.geteuid()):
-            return Choices()
-        saved = dict(json.loads(read_working_file(folder / CHOICES_FILE)))
-        # Release 0.2.0 noted only when the last pause or erase ended.
-        if "withheld_until" in saved:
-            until = saved.pop("withheld_until")
-            saved["stops"] = [(0, FOR_EVER if saved["opted_out"] else until)]
-        found = Choices(**saved)
-        stops = tuple((int(start), int(end)) for start, end in found.stops)
-        times = (int(time) for time in found[1:-1])
-        return Choices(found.opted_out is not False, *times)._replace(stops=stops)  # type: ignore[arg-type]
-    except FileNotFoundError:
-        return Choices()
-    except (OSError, ValueError, TypeError, LookupError, OverflowError):
-        return Choices(opted_out=True, stops=((0, FOR_EVER),))  # It may have held an opt-out.
+        should_be_open = folder.stat().st_uid in (0, os.geteuid())
+    except OSError as error:
+        should_be_open = not isinstance(error, FileNotFoundError)
+    return _IF_DAMAGED if should_be_open else Choices()
+
+
+def _choices_from(saved: Any) -> Choices:
+    if "withheld_until" in saved:  # Release 0.2.0 noted only when the last pause or erase ended.
+        until = saved.pop("withheld_until")
+        saved["stops"] = [(0, FOR_EVER if saved["opted_out"] else until)]
+    found = Choices(**saved)
+    return Choices(
+        opted_out=found.opted_out is not False,
+        paused_until=int(found.paused_until),
+        free_for_owner_until=int(found.free_for_owner_until),
+        free_for_screen_until=int(found.free_for_screen_until),
+        erased_until=int(found.erased_until),
+        stops=tuple((int(start), int(end)) for start, end in found.stops),
+    )
 
 
 def write_choices(folder: Path, choices: Choices) -> None:
-    """In place, since anyone can see when a folder last changed. That also suits a full disk."""
+    """Save them in place: anyone can see when a folder last changed, and a disk may be full."""
     path, data = folder / CHOICES_FILE, json.dumps(choices._asdict()).encode().ljust(_BLOCK_BYTES)
     if is_plain_file(path):
         overwrite(path, data)
@@ -102,7 +118,7 @@ def write_choices(folder: Path, choices: Choices) -> None:
 
 
 def choices_for(state_dir: Path) -> Choices:
-    """None apply to a directory in which an admin merely looks at some other machine's history."""
+    """The choices that bind a directory: none, if it holds some other machine's history."""
     return read_choices() if state_dir.resolve() in state_dirs() else Choices()
 
 

@@ -16,7 +16,7 @@ from ownerfactor.desktop.sampler.sampler import Sampler
 from ownerfactor.desktop.session.protocol import SOCKET_DIR
 from ownerfactor.desktop.sources.helpers import listen, peer_of
 
-_PATIENCE_SECONDS = 1
+_PATIENCE_SECONDS = 1  # for a request to come
 _REST_SECONDS = 0.02  # after each request, which bounds what a flood of them costs
 _MOST_WORKERS = 2
 
@@ -30,7 +30,7 @@ class RequestListener:
         self._workers: list[subprocess.Popen[bytes]] = []
 
     def descriptors(self) -> list[int]:
-        """None for a sampler that was started by hand, or while setup has not made the folder."""
+        """What to wait on: nothing for a sampler started by hand, or before setup has run."""
         self._workers = [worker for worker in self._workers if worker.poll() is None]
         if not (self._socket and os.path.exists(self._path)):
             self.close()
@@ -68,7 +68,7 @@ class RequestListener:
             line.sendall(requests.answer(carry_out(request, self._sampler, is_owner)))
 
     def _start_worker(self, verb: str, is_owner: bool, line: socket.socket) -> None:
-        """It answers by itself, while the sampling goes on."""
+        """Start a process that answers a `show`, so that the sampling goes on meanwhile."""
         if len(self._workers) >= _MOST_WORKERS:
             raise Refusal("the sampler is still answering earlier requests; try again in a minute")
         line.setblocking(True)

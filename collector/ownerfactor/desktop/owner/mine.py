@@ -148,12 +148,12 @@ def ask(request: Request, folder: Path = Path(SOCKET_DIR)) -> str:
 
 
 def report_file() -> Path:
-    """A browser from a snap can open neither a hidden file nor one outside the home folder."""
+    """Where the owner's page goes. A snap's browser opens only unhidden files in the home."""
     return Path.home() / "ownerfactor-report.html"
 
 
 def notify(title: str, text: str) -> bool:
-    """Whether the desktop showed it."""
+    """Show a desktop notification. False if that failed."""
     fields: tuple[object, ...] = ("ownerfactor", 0, "computer", title, escape(text, False), [], {})
     message = new_method_call(_NOTIFICATIONS, "Notify", "susssasa{sv}i", (*fields, -1))
     try:
@@ -165,7 +165,7 @@ def notify(title: str, text: str) -> bool:
 
 
 def open_in_browser(page: Path) -> None:
-    """The file goes soon after, so that no copy of the history lies where an erase cannot reach."""
+    """Open the page, and delete it soon after, so that no copy lies beyond an erase's reach."""
     remover = f"trap 'rm -f \"$0\"' EXIT; trap exit HUP TERM; sleep {_PAGE_SECONDS} & wait"
     quiet = subprocess.DEVNULL
     subprocess.Popen(

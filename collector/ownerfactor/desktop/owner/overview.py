@@ -1,6 +1,6 @@
 """What is recorded, who can see it and what can be done about it, in an owner's words.
 
-`ownerfactor mine` and the owner's page tell the same account.
+`ownerfactor mine` and the owner's page both show this.
 """
 
 import time
@@ -64,7 +64,7 @@ class Record(NamedTuple):
 
 
 def _read_record(state_dir: Path, now: int) -> Record:
-    """Raises NoHistory, or why the history cannot be read."""
+    """When the computer was in use. Raises NoHistory, or why the history cannot be read."""
     with read_history(state_dir) as history:
         start, end = recorded(history)
         dates = (date.fromtimestamp(now) - timedelta(days=ago) for ago in range(_DAYS_SHOWN))
@@ -85,13 +85,13 @@ def _day(history: History, day: date, now: int) -> Day:
 
 
 def _state(levels: Levels) -> str:
-    """Even a moment of use is shown, since the owner should see all that is held."""
+    """The state to show. Even a moment of use shows, so the owner sees all that is held."""
     shares = {"free": levels.free, "off": levels.off, "unknown": levels.unknown}
     return "owner" if levels.owner > NOISE else max(shares, key=shares.__getitem__)
 
 
 class Overview(NamedTuple):
-    """In its sentences, `this` is a command."""
+    """All that an owner is told. In its sentences, `this` is a command."""
 
     at: int
     headline: str
@@ -104,7 +104,7 @@ class Overview(NamedTuple):
 
 
 def make_overview(state_dir: Path, knobs: Mapping[str, str], is_owner: bool) -> Overview:
-    """Someone who is no owner learns nobody's hours, nor whether the recording is stopped."""
+    """The overview. Someone who is no owner learns no hours, nor whether recording is stopped."""
     choices, now, disclosure = read_choices(), int(time.time()), read_disclosure(state_dir)
     if is_owner:
         headline, state = _headline(choices, now), recording(choices, now)

@@ -1,4 +1,7 @@
-"""Who owns this machine: a local file with a user or an @group on each line."""
+"""Who owns this machine, and so who may ask the sampler for what.
+
+The owners are in a local file, with a user or an @group on each line.
+"""
 
 import grp
 import os
@@ -34,7 +37,7 @@ def is_found_by_setup(root: Path = Path("/")) -> bool:
 
 
 def is_among(names: list[str], uid: int) -> bool:
-    """Groups are looked up now, so that leaving one counts at once."""
+    """Whether that user is named. Groups are looked up now, so that leaving one counts at once."""
     return any(_names_user(name, uid) for name in names)
 
 

@@ -50,7 +50,7 @@ def _text(state_dir: Path, is_owner: bool) -> str:
 
 
 def _advertised(meanings: Mapping[str, str], knobs: Mapping[str, str]) -> list[str]:
-    """The startd is asked, so this is what it really tells."""
+    """What the startd really tells the pool, one attribute a line."""
     try:
         where = "-direct", read_address(knobs.get("STARTD_ADDRESS_FILE", ""))
         slot = next(evaluate(list(meanings), where, 10), ())

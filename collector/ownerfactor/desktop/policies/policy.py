@@ -33,7 +33,7 @@ class Policy(NamedTuple):
 
 
 def starting_only_if(condition: str) -> str:
-    """Whatever the site's START refuses stays refused."""
+    """The line that adds a condition to START. Whatever the site refuses stays refused."""
     return f"START = ($(START)) && ({NO_JOB} || {condition})"
 
 

@@ -19,7 +19,7 @@ _CLOCK_JITTER = 1.5  # seconds
 
 class Backlog:
     def __init__(self, start: Moment, while_off: Levels = OFF) -> None:
-        """`while_off` is that of the last observation before this sampler started."""
+        """`while_off` says what a shutdown just before this sampler's start counts as."""
         self.waiting: list[Span] = []
         self._previous = start
         self._while_off = while_off
@@ -29,7 +29,7 @@ class Backlog:
         self._idle_since: float | None = None
 
     def add(self, seen: Observation, now: Moment, interval: int) -> None:
-        """The sample stands for the time since the last, except for sleep or a long stall."""
+        """Queue a sample for the time since the last, less any sleep or long stall."""
         before, self._previous, self._idle_since = self._previous, now, None
         start, end = int(before.uptime), int(now.uptime)
         awake = now.awake - before.awake
@@ -58,7 +58,7 @@ class Backlog:
         self.waiting = []
 
     def write(self, recorder: Recorder, now: Moment) -> None:
-        """If this raises, the samples are still waiting."""
+        """Hand the samples to the recorder. If this raises, they are still waiting."""
         if self.waiting:
             self._write_waiting(recorder, now)
         if self._idle_since is not None:
@@ -98,6 +98,7 @@ class Backlog:
         return spans[1:]
 
     def _coarsen(self) -> None:
+        """Average the samples into fewer, so that a long fault cannot fill the memory."""
         start, end = self.waiting[0].start, self.waiting[-1].end
         step = MINUTE + 2 * (end - start) // MOST_WAITING
 
@@ -108,6 +109,6 @@ class Backlog:
 
 
 def _close_the_record(recorder: Recorder, now: int) -> None:
-    """So that the time from the last sample to some later boot is not taken for time off."""
+    """End the history with unknown time, so that the gap until a later boot is not taken as off."""
     if (last := recorder.last) and last.levels.sampled and now > last.end:
         recorder.append([Span(last.end, min(now, last.end + MINUTE), UNKNOWN)])

@@ -10,14 +10,14 @@ from typing import NamedTuple
 
 from ownerfactor.base import settings
 from ownerfactor.base.errors import ProgramError
-from ownerfactor.base.files import overwrite
+from ownerfactor.base.files import overwrite, read_json
 from ownerfactor.condor.knobs import read_knobs
 from ownerfactor.desktop import sources
 from ownerfactor.desktop.ad.disclosure import read_by_policies
 from ownerfactor.desktop.session.protocol import SOCKET_DIR
 from ownerfactor.model.stay import KEEP_SUSPENDED
 
-# Not in the state directory, since only the knobs say where that is.
+# The knobs as last read. Not in the state directory, since only the knobs say where that is.
 LAST_GOOD = Path(SOCKET_DIR) / "knobs.json"
 
 
@@ -52,14 +52,12 @@ def read_config(knobs: Mapping[str, str]) -> Config:
 
 
 def usable_knobs() -> dict[str, str]:
-    """The last ones that could be read, and failing that none."""
+    """HTCondor's knobs. If they cannot be read, the last ones that could, and failing that none."""
     try:
         knobs = read_knobs()
     except ProgramError as error:
         logging.getLogger("ownerfactor").warning("going on with the last settings: %s", error)
-        with suppress(OSError, ValueError):
-            return dict(json.loads(LAST_GOOD.read_bytes()))
-        return {}
+        return read_json(LAST_GOOD, dict) or {}
     with suppress(OSError):
         if LAST_GOOD.parent.stat().st_uid == os.geteuid():
             overwrite(LAST_GOOD, json.dumps(knobs).encode())

@@ -63,7 +63,7 @@ class Observer:
     def _vote(
         self, readings: Mapping[Source, Reading], faults: Mapping[Source, str]
     ) -> dict[str, Signal]:
-        """A signal says what its first source does, unless another one sees the owner."""
+        """Each signal's vote: that of its first source, unless another of them sees the owner."""
         signals: dict[str, Signal] = {}
         for source in self._sources:
             vote = Signal(None, faults[source]) if source in faults else readings[source].vote
@@ -81,7 +81,7 @@ def _presence(signals: Mapping[str, Signal], may_be_free: bool) -> str:
 def _measurements(
     readings: Mapping[Source, Reading], faults: Mapping[Source, str]
 ) -> dict[str, float]:
-    """A sum with a part missing, such as a guest's load without its host's, is left out."""
+    """The sources' levels added up. A sum that lacks a blind source's part is left out."""
     incomplete = {source.measures for source in faults}
     levels: dict[str, float] = defaultdict(float)
     for source, reading in readings.items():

@@ -37,7 +37,7 @@ from ownerfactor.desktop.sources import SOURCES
 
 log = logging.getLogger("ownerfactor")
 
-_SAMPLES_A_TOUCH = 5
+_SAMPLES_BETWEEN_TOUCHES = 5
 
 
 class Sampler:
@@ -69,7 +69,7 @@ class Sampler:
         return read_choices(self._choices_dir)
 
     def choose(self, choices: Choices) -> None:
-        """They are safe on the disk, and on their way to the pool, once this returns."""
+        """Save the owner's choices, and pass on their effect to the startd."""
         was_stopped = self.choices().stopped(self.now())
         write_choices(self._choices_dir, choices)
         if was_stopped or choices.stopped(self.now()):
@@ -78,7 +78,7 @@ class Sampler:
         self._publish(choices)
 
     def erase(self) -> None:
-        """The samples that still wait for the disk go too, and so does the pool's copy."""
+        """Erase the history, the samples that still wait for the disk, and the pool's copy."""
         choices, blank = self.choices().erasing(self.now()), self._blank()
         failures = []
         try:
@@ -109,9 +109,10 @@ class Sampler:
             self._observer = self._open_observer()
 
     def sample(self) -> None:
-        """While the owner has stopped the recording, all but the storing goes on.
+        """Observe the machine, publish the live values, and store the sample.
 
-        The machine's policy needs the live values, and other users must notice no difference.
+        While the owner has stopped the recording, only the storing is left out: the machine's
+        policy needs the live values, and other users must notice no difference.
         """
         self.samples += 1
         choices, seen, now = self.choices(), self._observer.observe(), self.machine.now()
@@ -133,7 +134,7 @@ class Sampler:
 
     @property
     def is_guarding_memory(self) -> bool:
-        """While a job sits out a visit, `guard_memory` is due every second."""
+        """Whether a job is sitting out a visit, so that `guard_memory` is due every second."""
         return self._live_ad.stays.is_guarding_memory
 
     def guard_memory(self) -> None:
@@ -141,7 +142,7 @@ class Sampler:
             self._publish(self.choices())
 
     def close(self) -> bool:
-        """False if samples could not be saved."""
+        """Save the samples that are waiting. False if some could not be."""
         self._observer.close()
         self._record(self.choices(), closing=True)
         if lost := sum(span.seconds for span in self._backlog.waiting):
@@ -158,13 +159,13 @@ class Sampler:
                 write_choices(self._choices_dir, Choices())
 
     def _other_state_dirs(self) -> list[Path]:
-        """Those that still hold history. Release 0.2.0 left the usual one behind unlisted."""
+        """Earlier directories that still hold history. Release 0.2.0 did not list the usual one."""
         usual = Path(f"{self.machine.root}{STATE_DIR.default}").resolve()
         others = {*state_dirs(self._choices_dir), usual} - {self.state_dir.resolve()}
         return sorted(other for other in others if matching(other, ERASED))
 
     def _keep_house(self, choices: Choices) -> None:
-        if self.samples % _SAMPLES_A_TOUCH == 1:
+        if self.samples % _SAMPLES_BETWEEN_TOUCHES == 1:
             # Anyone can see when the directory last changed, and a stop would show there.
             os.utime(self.state_dir)
         if (tidy := choices.tidied(self.now())) != choices:
@@ -220,6 +221,7 @@ class Sampler:
 
     @contextmanager
     def _storing(self, part: str) -> Iterator[None]:
+        """Note and log a failure to write that part, in place of raising it."""
         try:
             yield
         except (OwnerFactorError, OSError) as error:

@@ -29,7 +29,6 @@ Wait = Callable[[float], set[int]]  # for up to so many seconds; returns the sig
 
 _FIRST_SAMPLE_SECONDS = 5
 _LARGEST_LOG_BYTES = 200_000
-
 _HANDLED = {signal.SIGTERM, signal.SIGINT, signal.SIGQUIT, signal.SIGHUP}
 
 
@@ -132,7 +131,7 @@ def _keep_sampling(
 def _wait(
     signals: UnixSignals, listener: RequestListener, lock: SamplerLock, seconds: float
 ) -> set[int]:
-    """It ends early for a signal, or after answering one request."""
+    """Wait for that long, for a signal, or until one of the owner's requests is answered."""
     ready, received = signals.wait(listener.descriptors(), seconds)
     lock.renew()  # Someone may have emptied or removed the directory meanwhile.
     if ready:

@@ -16,8 +16,11 @@ from ownerfactor.model import stay
 _MARGIN = 15  # seconds, for a sample that comes late
 
 
-class Stays:
-    """It tells the startd only yes or no, since the pool can read all that the startd is told."""
+class StayPermit:
+    """The attributes that let suspended jobs stay.
+
+    They say only yes or no, since the pool can read all that the startd is told.
+    """
 
     def __init__(self) -> None:
         self.is_guarding_memory = False
@@ -55,7 +58,10 @@ class Stays:
 
 
 def _patience_left(visits: Sequence[int], config: Config) -> float:
-    """For the job that has run longest. While it holds the machine, the others may as well."""
+    """For how many more seconds the job that has run longest should wait.
+
+    While it holds the machine, the other jobs may as well.
+    """
     reply = run_program(
         *("condor_status", "-direct", read_address(config.knobs.get("STARTD_ADDRESS_FILE", ""))),
         *("-constraint", 'Activity == "Suspended"'),

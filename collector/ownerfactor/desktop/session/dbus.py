@@ -83,7 +83,7 @@ class Buses:
         return is_ours and bool(found.get("LockedHint") or not found["Active"])
 
     def _last_input(self) -> float | None:
-        """Mutter takes each wake from sleep for input, even one by a timer or the network."""
+        """When GNOME last saw input. Mutter takes each wake from sleep for input, but we do not."""
         if (milliseconds := self._ask("SESSION", _IDLE_MONITOR, "GetIdletime")) is None:
             return None
         moment: float = now() - milliseconds / 1000

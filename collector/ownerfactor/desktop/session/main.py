@@ -51,7 +51,7 @@ def _is_first_for(display: str) -> bool:
 
 
 def _serve(name: str, display: Display) -> None:
-    """Until the display goes, or `setup execute --remove` takes the directory away."""
+    """Answer the sampler until the display goes, or `setup execute --remove` takes its folder."""
     buses, sampler = Buses(), None
     while sampler or os.path.isdir(SOCKET_DIR):
         sampler = sampler or _connect()

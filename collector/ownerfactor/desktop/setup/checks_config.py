@@ -1,4 +1,4 @@
-"""Checks of HTCondor's version, and of the startd's configuration."""
+"""Checks of HTCondor's version, and of the startd's configuration and policy."""
 
 import re
 
@@ -18,10 +18,7 @@ from ownerfactor.desktop.history.sampler_lock import sampler_running
 from ownerfactor.desktop.policies import POLICIES
 from ownerfactor.desktop.sampler_state import blindness, read_sampler_state
 from ownerfactor.desktop.setup.dropin import EXECUTE_FILE, OVERRIDE_FIX, overrides
-from ownerfactor.desktop.setup.execute import (
-    SETUP_EXECUTE,
-    check_knobs,
-)
+from ownerfactor.desktop.setup.execute import SETUP_EXECUTE, check_knobs
 from ownerfactor.model.stay import KEEP_SUSPENDED
 
 _MACHINE_RANK = re.compile(r"(\w+\.)*(STARTD_|SLOT\d+_|SLOT_TYPE_\d+_)?RANK")
@@ -119,7 +116,7 @@ def keep_suspended(host: Host) -> Finding:
 
 
 def _obstacle(host: Host) -> tuple[str, str] | None:
-    """Why not, and the fix."""
+    """Why `--keep-suspended` can have no effect, and the fix. None if it can."""
     knobs = host.knobs
     if False in (_in_a_visit(knobs["WANT_SUSPEND"]), _in_a_visit(knobs["SUSPEND"])):
         return "this site's policy suspends no job", "use POLICY:DESKTOP, or turn the option off"

@@ -1,4 +1,4 @@
-"""The drop-in that `setup execute` writes, and the options that go into it."""
+"""The drop-in that `setup execute` writes, and what a site's later files take away from it."""
 
 import re
 from collections.abc import Iterator, Mapping
@@ -10,8 +10,7 @@ from ownerfactor.base import settings
 from ownerfactor.base.settings import Setting
 from ownerfactor.condor.knobs import read_knobs, read_origins
 from ownerfactor.condor.version import CRON_NOT_PUSHED
-from ownerfactor.desktop import policies
-from ownerfactor.desktop.policies import POLICIES, placement
+from ownerfactor.desktop.policies import POLICIES, SETTINGS, placement
 from ownerfactor.desktop.policies.policy import IN_FORCE
 from ownerfactor.desktop.setup import owners, service
 
@@ -24,7 +23,7 @@ OPTIONS: tuple[Setting[Any], ...] = (
     settings.INTERVAL,
     *owners.OPTIONS,
     placement.REUSE_CHANCE,
-    *policies.SETTINGS,
+    *SETTINGS,
 )
 
 _TOOL = "OwnerFactorPushTool"
@@ -50,7 +49,7 @@ def text(options: Mapping[str, str]) -> str:
         push_text(),
         placement.CONFIG,
         "## Policies, each off until its knob is set",
-        *(policy.text() for policy in policies.POLICIES),
+        *(policy.text() for policy in POLICIES),
     )
 
 

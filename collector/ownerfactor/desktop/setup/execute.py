@@ -60,8 +60,8 @@ def _plan(changes: Changes) -> Plan:
     return Plan(text, partial(_install, text, knobs, names), options=options, verify=_verify)
 
 
-def _install(text: str, knobs: Mapping[str, str], names: owners.Names) -> Steps:
-    """`knobs` are as they will be."""
+def _install(text: str, knobs: Mapping[str, str], names: owners.OwnerOption) -> Steps:
+    """The steps of `setup execute`. `knobs` are as they will be afterwards."""
     path = role.dropin_path(dropin.EXECUTE_FILE)
     programs = account.programs_dir()
     account.check_programs(programs)
@@ -111,7 +111,7 @@ def _start(start_sampler: Callable[[], str], digest: str, is_new: bool) -> str:
 
 
 def _start_under_master(knobs_before: Mapping[str, str]) -> str:
-    """The reconfig starts the first sampler. Only a new one takes up an upgrade."""
+    """Restart the sampler under condor_master, if there was one. The reconfig starts the first."""
     for tool in ("condor_off", "condor_on") if dropin.MASTER_DAEMON in knobs_before else ():
         with suppress(ProgramError):  # The reconfig has already said why.
             run_program(tool, "-daemon", dropin.MASTER_DAEMON, timeout=30)

@@ -42,7 +42,7 @@ def install(programs: Path) -> Iterator[Change]:
 
 
 def start_helpers(programs: Path) -> Steps:
-    """In the desktops that are open already and have none."""
+    """Start a helper in each desktop that is open already and has none."""
     if any(Path("/usr/share/xsessions").glob("*")) and not find_library("Xss"):
         yield f"On X11 desktops {HELPER} needs libXss, which is missing: install libxss1."
     for uid in _users_without_helper(Machine()):
@@ -54,7 +54,7 @@ def start_helpers(programs: Path) -> Steps:
 
 
 def remove() -> Iterator[Change]:
-    """Running helpers end when they miss the socket's directory."""
+    """Stop the helper from starting. Running ones end when they miss the socket's directory."""
 
     def make() -> str:
         for path in (AUTOSTART, _SWAY):

@@ -42,7 +42,7 @@ _ENTRIES = _MENU / "ownerfactor-keep-free.desktop", _MENU / "ownerfactor-report.
 _NOBODY = "# Nobody, because of `--owner off`."
 
 
-class Names(NamedTuple):
+class OwnerOption(NamedTuple):
     """What the command line says about the owners."""
 
     given: list[str] | None
@@ -70,16 +70,16 @@ def as_change(given: list[str] | None) -> dict[str, str]:
     return {} if given is None else {_NAMES: ",".join(given)}
 
 
-def split(changes: Changes) -> tuple[Changes, Names]:
+def split(changes: Changes) -> tuple[Changes, OwnerOption]:
     """The changes to knobs, and the owners, who must stay out of them."""
     given = dict(changes.given)
     names = None
     if (text := given.pop(_NAMES, None)) is not None:
         names = [] if text == "off" else sorted({_known(name.strip()) for name in text.split(",")})
-    return changes._replace(given=given), Names(names, changes.exact)
+    return changes._replace(given=given), OwnerOption(names, changes.exact)
 
 
-def wanted(names: Names) -> Owners:
+def wanted(names: OwnerOption) -> Owners:
     if names.given is not None:
         return Owners(names.given, is_given=True)
     was_found = is_found_by_setup()
@@ -109,7 +109,7 @@ def install(owners: Owners, programs: Path, knobs: Mapping[str, str]) -> Iterato
     if not account.is_condors(CHOICES_DIR, 0o700):
         yield Change(f"make {CHOICES_DIR}, closed to other users", make_choices_dir)
     if settings.PRIVATE.read(knobs):
-        yield from _make_private(Path(settings.STATE_DIR.read(knobs)))
+        yield from _apply_private_option(Path(settings.STATE_DIR.read(knobs)))
     if owners.is_shared and not SHARED.exists():
         yield Change("note that several people use this machine", mark_as_shared)
     yield from _name(owners)
@@ -126,14 +126,14 @@ def notes() -> Iterator[str]:
 
 
 def remove() -> Iterator[Change]:
-    """The choices stay, so that an opt-out holds if the sampler is ever set up again."""
+    """Remove the names and menu entries. The choices stay, so an opt-out outlasts a new setup."""
     yield from _name(Owners([], is_given=False))
     for entry in _ENTRIES:
         yield from role.delete(entry)
 
 
-def _make_private(state_dir: Path) -> Iterator[Change]:
-    """The sampler says so too, but the cron's first run does not wait for it."""
+def _apply_private_option(state_dir: Path) -> Iterator[Change]:
+    """Record `--private` now, since the cron's first run does not wait for the sampler to do so."""
 
     def mark() -> str:
         write_disclosure(state_dir, read_disclosure(state_dir)._replace(private=True))
@@ -144,7 +144,7 @@ def _make_private(state_dir: Path) -> Iterator[Change]:
 
 
 def _known(name: str) -> str:
-    """As the file spells it. A name that is only a group's needs no @."""
+    """The user or group as the owners' file spells it. A name that is only a group's needs no @."""
     if name and name.isprintable() and not name.startswith("#"):
         if uid_of(name) is not None:
             return name
@@ -154,7 +154,7 @@ def _known(name: str) -> str:
 
 
 def _name(owners: Owners) -> Iterator[Change]:
-    """The file is missing only while setup is still free to find an owner."""
+    """Bring the owners' file up to date. It is missing only while setup may still find an owner."""
     lines = owners.names or [_NOBODY] if owners.is_given else [FOUND_BY_SETUP, *owners.names]
 
     def write() -> str:

@@ -40,7 +40,7 @@ def unit_text(programs: Path, knobs: Mapping[str, str]) -> str:
 
 
 def usual_unit_text(programs: Path) -> str:
-    """For a machine with HTCondor's own package, and no knob set."""
+    """The Debian package's unit: for HTCondor's own package, with no knob set."""
     return _text(programs, {}, [f"PATH={_PATH}"])
 
 
@@ -62,7 +62,7 @@ def _text(programs: Path, knobs: Mapping[str, str], environment: list[str]) -> s
 
 
 def write_unit(text: str) -> Iterator[Change]:
-    """The package's own unit serves unless this machine needs other paths."""
+    """Write the unit, unless the package's own is the same."""
     if UNIT_FILE.is_char_device():
         raise OwnerFactorError(f"{UNIT} is masked; `systemctl unmask ownerfactor` undoes that")
     if PACKAGED_UNIT.exists() and PACKAGED_UNIT.read_text() == text:
@@ -75,7 +75,7 @@ def is_set_up() -> bool:
 
 
 def is_running() -> bool:
-    """Now, and after the next boot."""
+    """Whether it runs now, and will after the next boot."""
     return _is("active") and _is("enabled")
 
 

@@ -25,7 +25,7 @@ _SECONDS_TO_STOP = 30
 
 
 def hand_over(state_dir: Path) -> Iterator[Change]:
-    """Owned by condor and closed to others, like any history that is already in it."""
+    """Give the directory and any history in it to condor, and close it to others."""
     names = set(os.listdir(state_dir)) - {"lost+found"} if state_dir.exists() else set()
     entries = [state_dir / name for name in names]
     ours = (*CONTENTS, *BOOKKEEPING)
@@ -69,7 +69,7 @@ def remember(directories: list[Path]) -> Iterator[Change]:
 
 
 def move_in(old_dirs: list[Path], state_dir: Path) -> Iterator[Change]:
-    """Where no sampler looks after it, a history would never age, and its owner not see it."""
+    """Move older histories in. Left behind, they would never age, and the owner not see them."""
     for old in old_dirs:
         yield Change(f"move the history in {old} to {state_dir}", partial(_move, old, state_dir))
 

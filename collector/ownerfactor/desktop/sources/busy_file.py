@@ -78,7 +78,7 @@ class _Content(NamedTuple):
 
 
 def parse(data: bytes, threshold: float) -> HostReport | None:
-    """None if this may be the start of a text that is still being written."""
+    """What the file's content says. None if it may be the start of a text still being written."""
     text = data.translate(None, _MARKS_AND_PADDING).decode("latin-1").strip(" \t\r\n\"'").lower()
     if text in _WORDS:
         return HostReport(_WORDS[text], None)
@@ -121,7 +121,7 @@ class BusyFile:
         return self._host
 
     def _fetch(self) -> _Content:
-        """In a thread, because a shared folder hangs when its host does."""
+        """Read the file in a thread, because a shared folder hangs when its host does."""
         answer: SimpleQueue[_Content | Blind] = SimpleQueue()
         if not (self._reader and self._reader.is_alive()):
             self._reader = threading.Thread(target=lambda: answer.put(self._open()), daemon=True)

@@ -33,12 +33,12 @@ class Cgroups:
         return ""
 
     def service_of(self, pid: int) -> str | None:
-        """HTCondor's own service, if the process is in it. Any other cgroup may hold the owner."""
+        """The cgroup of HTCondor's service, if the process is in it. Others may hold the owner."""
         parent, service, _ = self.of_process(pid).partition(".service")
         return parent + service if service and "condor" in parent.rpartition("/")[2] else None
 
     def of_condor(self, master: int | None) -> Counters:
-        """Empty if HTCondor's service has no cgroup."""
+        """The counters of HTCondor's daemons and jobs. Empty if its service has no cgroup."""
         counters = self.read([(master and self.service_of(master)) or USUAL_SERVICE])
         siblings = self.children("system.slice") if self._has_daemon_groups else []
         daemons = [path for path in siblings if "_for_" in path]  # as in STARTD_for__etc_condor
@@ -50,7 +50,7 @@ class Cgroups:
         return []
 
     def processes_in(self, groups: Iterable[str]) -> set[int]:
-        """These lists stay readable where /proc hides other users."""
+        """The process ids in those cgroups, readable even where /proc hides other users."""
         pids: set[int] = set()
         for group in groups:
             for folder, _, _ in os.walk(self._root / group):
@@ -68,12 +68,12 @@ class Cgroups:
 
 
 def seconds_since(before: Counters, after: Counters) -> float:
-    """The CPU used by those that are still there."""
+    """The CPU used between two readings, by the cgroups that are still there."""
     return sum(used - before.get(group, 0) for group, used in after.items())
 
 
 def seconds_between(before: Counters, after: Counters) -> float:
-    """The CPU used by all of HTCondor's."""
+    """The CPU used between two readings, by all the cgroups. Raises Blind if one has gone."""
     if before.keys() - after.keys():
         raise Blind("one of HTCondor's cgroups went away with its last seconds uncounted")
     return seconds_since(before, after)

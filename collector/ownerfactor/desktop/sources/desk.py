@@ -71,7 +71,7 @@ class DeskSource(Source):
         return Reading(vote=Signal(None, "there is no logind, and no desktop is open"))
 
     def _look_at(self, screen: Screen, idle_times: list[int], owed: int) -> _Desk:
-        """Helpers do not say which of a user's desktops they are in, so all must answer."""
+        """One desktop's state. Helpers do not name their desktop, so all `owed` must answer."""
         if any(idle < self._within for idle in idle_times):
             return _Desk.IN_USE
         if len(idle_times) >= owed:
@@ -96,6 +96,7 @@ class DeskSource(Source):
         return sees
 
     def _remember(self, desks: list[tuple[int, _Desk]], why: str) -> None:
+        """Note whether the desktops could be seen, which still counts after their users log out."""
         now = self.shared.machine.now().awake
         seen = {uid for uid, desk in desks if desk in (_Desk.IN_USE, _Desk.IDLE)}
         earlier, grace = self._excused_until, now + _LOGOUT_SECONDS

@@ -29,7 +29,7 @@ class Guests:
         self._is_job: dict[str, bool] = {}
 
     def groups(self) -> GuestGroups:
-        """Docker or the startd is asked only when there is a new one."""
+        """The guests' cgroups. Docker or the startd is asked only when there is a new one."""
         everything = (path for parent in _PARENTS for path in self._shared.cgroups.children(parent))
         guests = [path for path in everything if _CONTAINER.search(path) or _VM.search(path)]
         new = [path for path in guests if path not in self._is_job]
@@ -55,7 +55,7 @@ class Guests:
             raise Blind(f"cannot tell jobs' containers from the owner's: {error}") from None
 
     def _vm_jobs(self, groups: list[str]) -> set[str]:
-        """HTCondor ends a VM's name with its job's id, and libvirt names the cgroup after it."""
+        """Those that are VM jobs. libvirt names the cgroup after the VM, which ends in a job id."""
         machines, knobs = list(filter(_VM.search, groups)), self._shared.knobs
         if not (machines and knobs.get("VM_TYPE") and self._shared.master.pid()):
             return set()

@@ -27,7 +27,7 @@ class Peer(NamedTuple):
 
 
 def listen(path: Path, kind: int, held: ExitStack) -> socket.socket:
-    """Closing `held` gives it up. Raises BlockingIOError if another sampler has it."""
+    """A listening socket, until `held` closes. Raises BlockingIOError if another sampler has it."""
     lock = os.open(f"{path}.lock", os.O_RDWR | os.O_CREAT, 0o600)
     held.callback(os.close, lock)
     fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
@@ -45,7 +45,11 @@ def peer_of(line: socket.socket) -> Peer:
 
 
 def may_be_a_job(pid: int, job_pids: Callable[[], Collection[int]]) -> bool:
-    """A job can run as the desktop's user, and can hand its connection to a child and end."""
+    """Whether a connection from that process could be a job's.
+
+    A job can run as the desktop's user. It can also hand its connection to a child and end, so a
+    process that has gone counts as a job.
+    """
     if pid in job_pids() or _has_a_jobs_mark(pid):
         return True
     with suppress(ProcessLookupError):
@@ -55,7 +59,7 @@ def may_be_a_job(pid: int, job_pids: Callable[[], Collection[int]]) -> bool:
 
 
 def _has_a_jobs_mark(pid: int) -> bool:
-    """With no cgroup, a job can leave HTCondor's process tree, but not the starter's OOM score."""
+    """Whether it has the OOM score of a job, which stays even if it leaves HTCondor's tree."""
     with suppress(OSError):
         ours, its = (int(Path(f"/proc/{p}/oom_score_adj").read_text()) for p in ("self", pid))
         return ours < _JOBS_OOM_SCORE <= its

@@ -21,6 +21,6 @@ class HibernationSource(Source):
         self._announced = False
 
     def read(self) -> Reading:
-        """A sample can fall between the announcement and the sleep, so it counts for two."""
+        """Whether sleep was announced since the sample before last: one may fall in between."""
         earlier, self._announced = self._announced, _ANNOUNCEMENT in (self._log.new_text() or b"")
         return Reading(dozed=earlier or self._announced)

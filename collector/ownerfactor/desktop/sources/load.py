@@ -36,7 +36,7 @@ class _Meters(NamedTuple):
 
 
 class LoadSource(Source):
-    """Its note says how HTCondor's share was told apart: "cgroup" or "process tree"."""
+    """Load by whose it is. The note says how HTCondor's is found: "cgroup" or "process tree"."""
 
     name = "load"
     advice = "run HTCondor as the systemd service condor.service, with cgroup v2"

@@ -7,7 +7,7 @@ _MOST_BYTES = 1 << 20
 
 
 class LogTail:
-    """It starts at the log's end."""
+    """A reader of the lines that are added to a log from now on."""
 
     def __init__(self, path: str) -> None:
         self._path = path

@@ -44,7 +44,7 @@ class Hints(NamedTuple):
 
 
 def user_sessions(machine: Machine) -> list[Session] | None:
-    """None without logind. Read from its files, so that most samples start no program."""
+    """The logins, or None without logind. Its files are read, so that no program is started."""
     # The folders are there wherever systemd is installed; only a running logind makes the seat.
     if not os.path.exists(f"{machine.logind}/seats/seat0"):
         return None

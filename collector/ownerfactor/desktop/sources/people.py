@@ -62,6 +62,6 @@ class People:
                 yield from filter(None, [read_process(proc, pid)])
 
     def _includes(self, uid: int) -> bool:
-        """Root too is a person while logged in."""
+        """Whether that account is a person's. Root too is a person while logged in."""
         logins = self._shared.sessions or ()
         return is_person(uid) or any(login.uid == uid for login in logins)

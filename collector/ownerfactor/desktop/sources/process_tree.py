@@ -45,13 +45,13 @@ def real_uid(proc: Path, pid: int) -> int | None:
 
 
 def processes_called(proc: Path, name: str) -> Iterator[Process]:
-    """This looks at every process. The kernel keeps 15 bytes of a name."""
+    """The processes of that name, found by looking at all. The kernel keeps 15 bytes of a name."""
     everyone = (read_process(proc, int(pid)) for pid in os.listdir(proc) if pid.isdecimal())
     return (process for process in everyone if process and process.name == name[:15])
 
 
 def find_master(proc: Path) -> Process | None:
-    """An owner's personal HTCondor is the owner's load."""
+    """The pool's condor_master. An owner's personal HTCondor is left out, as the owner's load."""
     ours = {0, os.getuid(), uid_of("condor")}
     masters = processes_called(proc, "condor_master")
     # A glidein job brings a master of its own, which is younger.
@@ -85,7 +85,7 @@ class Master:
         self._searched_for: object = None
 
     def pid(self) -> int | None:
-        """Searches all processes only when the master is gone and a daemon has started since."""
+        """Its process id. It searches anew only if it has gone and a daemon has started since."""
         now = self._process and read_process(self._proc, self._process.pid)
         if not (now and self._process and now.born == self._process.born):
             self._process = None

@@ -56,7 +56,7 @@ def _x_owners(machine: Machine) -> Iterator[int]:
 def _other_screens(
     machine: Machine, consoles: list[Session], has_logind: bool
 ) -> dict[int, Screen]:
-    """One for each user, and for Wayland with Xwayland the Wayland one."""
+    """Each user's desktop that logind does not list. With Xwayland, it is the Wayland one."""
     now, screens = machine.now(), {}
     for path, status in _statuses(iter(_listening_displays(machine))):
         uid, is_x11 = status.st_uid, path.name.startswith("X")
@@ -72,7 +72,7 @@ def _other_screens(
 
 
 def _listening_displays(machine: Machine) -> set[Path]:
-    """A socket's file can outlast its server."""
+    """The displays' sockets that a server listens on. The file alone can outlast its server."""
     with suppress(FileNotFoundError):
         sockets = (machine.proc / "net/unix").read_text(errors="replace")
         return {machine.root / path.lstrip("/") for path in _DISPLAY_SOCKET.findall(sockets)}
@@ -80,7 +80,7 @@ def _listening_displays(machine: Machine) -> set[Path]:
 
 
 def _is_shown(machine: Machine, x_socket: Path) -> bool:
-    """Jobs and test suites draw on Xvfb, which nobody looks at."""
+    """Whether a person may be looking at that X display. Jobs and test suites draw on Xvfb."""
     with suppress(OSError, ValueError):
         lock = x_socket.parents[1] / f".{x_socket.name}-lock"
         # Anyone can put a pipe or a huge file there.
@@ -106,7 +106,7 @@ def at_the_screen(machine: Machine, sessions: list[Session] | None) -> dict[int,
 
 
 def ever_at_the_screen(machine: Machine) -> set[str]:
-    """Their names, now and in the login records. An account that was deleted since counts too."""
+    """The names of all who have logged in at the screen, even if their account has gone since."""
     names = {name for text in _login_records() for name in _SCREEN_LOGIN.findall(text)}
     for uid in at_the_screen(machine, user_sessions(machine)):
         with suppress(KeyError):
@@ -116,7 +116,7 @@ def ever_at_the_screen(machine: Machine) -> set[str]:
 
 
 def _login_records() -> list[str]:
-    """Each distribution has only some of these."""
+    """The output of each login record that this distribution has."""
     rotated = (("last", "-w", "-f", str(path)) for path in Path("/var/log").glob("wtmp[.-]*"))
     texts = []
     for command in (("last", "-w"), ("wtmpdb", "last", "-w"), *rotated):

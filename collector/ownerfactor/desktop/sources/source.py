@@ -1,4 +1,7 @@
-"""What every source is. A new one is a subclass in a file of its own, and a line in SOURCES."""
+"""What every source is, and what it is given.
+
+A new source is a subclass in a file of its own, and a line in SOURCES.
+"""
 
 from collections.abc import Callable, Mapping
 from functools import cached_property
@@ -25,6 +28,8 @@ BOOTING_SECONDS = 90
 
 
 class SharedLookups:
+    """What several sources need to know. However many ask, it is looked up once a sample."""
+
     def __init__(self, machine: Machine, knobs: Mapping[str, str]) -> None:
         self.machine = machine
         self.knobs = knobs
@@ -43,17 +48,17 @@ class SharedLookups:
 
     @cached_property
     def fresh_slots(self) -> list[Slot] | Blind:
-        """What condor_kbdd tells the startd leaves no trace, so only asking shows it."""
+        """The slots from a new query, which alone shows input from condor_kbdd."""
         return _or_why_not(self._watch.ask)
 
     @cached_property
     def sessions(self) -> list[Session] | None:
-        """None without logind."""
+        """The logins, or None without logind."""
         return user_sessions(self.machine)
 
     @cached_property
     def condor_pids(self) -> set[int]:
-        """Its daemons and its jobs."""
+        """The process ids of HTCondor's daemons and jobs."""
         groups = (path for path, _ in self.cgroups.of_condor(self.master.pid()))
         return self.cgroups.processes_in(groups) | {p.pid for p in self.master.family()}
 

@@ -33,10 +33,13 @@ _COLUMNS = (
     "Name",
 )
 
+# For reading a policy, which is first put in lower case.
+_STRING = re.compile(r'"[^"]*"')
+_INNERMOST_BRACKETS = re.compile(r"\(([^()]*)\)")
+_NO_JOB_OR = re.compile(r"\(target\.\w+ =\?= undefined\) \|\|")
+_NAME_NOT_OF_THE_JOB = re.compile(r"(?<![\w.])(?!target\.)(?:my\.)?([a-z_]\w*)")
 _INPUT_AND_LOAD = re.compile(r"(keyboard|console)idle|\w*loadavg|state|activity|dynamicslot")
 _KEYWORDS = {"start", "ifthenelse", "true", "false", "undefined", "is", "isnt"}
-# IS_OWNER is asked with no job in view, so what follows this does not count. Our policies use it.
-_WITH_NO_JOB = re.compile(r"\(target\.\w+ =\?= undefined\) \|\|")
 
 
 class Slot(NamedTuple):
@@ -51,28 +54,30 @@ class Slot(NamedTuple):
     name: str = ""  # as in StartLog, with no host
 
     def later(self, seconds: float) -> "Slot":
-        """If nothing has happened in that time."""
+        """The slot after that many seconds in which nothing has happened."""
         timers = ("seconds_in_state", "keyboard_idle", "console_idle")
         running = {name: getattr(self, name) for name in timers}
         return self._replace(**{k: v + seconds for k, v in running.items() if v is not None})
 
 
 class SlotQuery:
+    """Asks the startd for its slots, with as little security as that startd allows."""
+
     def __init__(self, address_file: str) -> None:
         self._address_file = address_file
-        self._needs_every_method: str | None = None  # the address of a startd that does
+        self._strict_address: str | None = None  # of a startd that refused the cheap query
 
     def slots(self) -> list[Slot]:
         address = read_address(self._address_file)
-        if address != self._needs_every_method:
+        if address != self._strict_address:
             try:
                 return _query(address, _LOCAL_SECURITY)
             except ProgramTimeout:
                 raise
             except ProgramError:
-                pass
+                pass  # It may want more security than the cheap query offers.
         slots = _query(address, {})
-        self._needs_every_method = address
+        self._strict_address = address
         return slots
 
 
@@ -91,7 +96,7 @@ def read_address(address_file: str) -> str:
 
 
 def vm_job_ids(address_file: str) -> list[str]:
-    """Of the VM universe jobs that run here, each as CLUSTER.PROC."""
+    """The ids of the VM universe jobs that run here, each as CLUSTER.PROC."""
     where = "-direct", read_address(address_file), "-constraint", "JobUniverse == 13"
     return run_program("condor_status", *where, "-af", "JobId", timeout=TIMEOUT).split()
 
@@ -125,13 +130,23 @@ def has_owner_policy(knobs: Mapping[str, str]) -> bool:
 
 
 def goes_by_input_and_load(knobs: Mapping[str, str]) -> bool:
-    """As HTCondor's own policies do. False if it names anything else, such as the time of day."""
+    """Whether IS_OWNER depends on nothing else, such as the time. HTCondor's own policies do so."""
     policy = knobs.get("IS_OWNER", "").lower()
-    if "start" in policy:
+    if "start" in policy:  # The usual IS_OWNER is `START =?= false`.
         policy += " " + knobs.get("START", "").lower()
-    policy = _WITH_NO_JOB.sub("\0", re.sub(r'"[^"]*"', "", policy))
-    groups = 1
-    while groups:  # from the innermost brackets outwards
-        policy, groups = re.subn(r"\((?:\0[^()]*|([^()]*))\)", r" \1 ", policy)
-    names = set(re.findall(r"(?<![\w.])(?!target\.)(?:my\.)?([a-z_]\w*)", policy))
-    return all(map(_INPUT_AND_LOAD.fullmatch, names - _KEYWORDS))
+    policy = _without_tests_of_a_job(_STRING.sub("", policy))
+    names = set(_NAME_NOT_OF_THE_JOB.findall(policy)) - _KEYWORDS
+    return all(_INPUT_AND_LOAD.fullmatch(name) for name in names)
+
+
+def _without_tests_of_a_job(policy: str) -> str:
+    """The policy's words, less each clause `(there is no job || ...)`, such as ours add to START.
+
+    IS_OWNER is evaluated with no job, so such a clause is true whatever else it names.
+    """
+    mark = "\0"
+    policy = _NO_JOB_OR.sub(mark, policy)
+    while brackets := _INNERMOST_BRACKETS.search(policy):
+        kept = "" if brackets[1].startswith(mark) else brackets[1]
+        policy = f"{policy[: brackets.start()]} {kept} {policy[brackets.end() :]}"
+    return policy

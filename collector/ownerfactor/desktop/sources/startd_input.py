@@ -15,7 +15,7 @@ from ownerfactor.desktop.sources.source import (
 
 
 class StartdInputSource(Source):
-    """It votes only for presence: on Wayland, condor_kbdd misses all input."""
+    """The startd's idle time. It votes only for presence: on Wayland, kbdd misses all input."""
 
     name = "startd input"
     advice = "see what the check startd-ad finds"
@@ -30,7 +30,7 @@ class StartdInputSource(Source):
 
 
 def startd_idle_time(shared: SharedLookups, fresh: bool = False) -> float | None:
-    """None unless it has seen real input since the boot."""
+    """The seconds since the startd saw input. None unless it has seen some since the boot."""
     if isinstance(slots := shared.fresh_slots if fresh else shared.slots, Blind):
         return None
     longest = min(_made_up_from(shared.knobs), shared.machine.now().uptime - BOOTING_SECONDS)
@@ -41,7 +41,7 @@ def startd_idle_time(shared: SharedLookups, fresh: bool = False) -> float | None
 
 
 def _made_up_from(knobs: Mapping[str, str]) -> float:
-    """A slot that is not connected to the keyboard reports this boost plus the startd's age."""
+    """The idle time from which values are invented, as on a slot with no keyboard connected."""
     if any(knobs.get(f"SLOTS_CONNECTED_TO_{device}") != "0" for device in ("KEYBOARD", "CONSOLE")):
         return math.inf
     boost = knobs.get("DISCONNECTED_KEYBOARD_IDLE_BOOST", "1200")

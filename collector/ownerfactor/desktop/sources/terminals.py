@@ -25,20 +25,21 @@ class TerminalSource(Source):
         return Reading()
 
     def _includes_a_person(self, typists: set[int]) -> bool:
-        """Jobs open terminals too, as a user who runs a job here and is not logged in."""
+        """Whether one of them is a person. Jobs open terminals too, but do not log in."""
         if typists & {0, *(session.uid for session in self.shared.sessions or ())}:
             return True
         return bool(typists - self.shared.master.users() - {uid_of("condor"), uid_of("nobody")})
 
 
 def _terminal_users(machine: Machine, start: float, end: float) -> set[int]:
-    """A terminal's access time moves on input, and not on output. It starts as its change time."""
+    """Who typed in that time. A terminal's access time moves on input, and not on output."""
     users = set()
     for folder, prefix in ((f"{machine.dev}/pts", ""), (str(machine.dev), "tty")):
         for name in os.listdir(folder) if os.path.isdir(folder) else ():
             if name.startswith(prefix) and name[len(prefix) :].isdecimal():
                 with suppress(FileNotFoundError):
                     status = os.stat(f"{folder}/{name}")
+                    # A new terminal's access time is that of its making.
                     is_new = abs(status.st_atime - status.st_ctime) < 1
                     if start < status.st_atime < end and not is_new:
                         users.add(status.st_uid)
