@@ -29,7 +29,7 @@ def save(tmp_path):
 
 @pytest.fixture
 def read(save):
-    """The one Reading of a file with this content."""
+    """The Evidence of a file with this content."""
 
     def read(content, zone=timezone.utc):
         (reading,) = read_files([save("log", content)], zone)

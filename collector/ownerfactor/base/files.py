@@ -27,7 +27,7 @@ _DAMAGE = (
 
 
 def write_atomically(path: Path, data: bytes, mode: int | None = None) -> None:
-    """For a file that the user named: a link, a pipe, and by default the mode, stay as they are."""
+    """Write a file that the user named. A link, a pipe, and by default the mode, are kept."""
     if (descriptor := _descriptor_named(path)) is not None:
         with open(descriptor, "wb", closefd=False) as file:
             file.write(data)
@@ -40,7 +40,7 @@ def write_atomically(path: Path, data: bytes, mode: int | None = None) -> None:
 
 
 def _descriptor_named(path: Path) -> int | None:
-    """As /dev/stdout names 1. To open it anew would lose the shell's `>>`."""
+    """The descriptor that a path such as /dev/stdout names. To reopen it would lose a `>>`."""
     while os.path.islink(path) and path.exists():
         if path.parent.resolve() == Path("/proc/self/fd").resolve():
             return int(path.name)
@@ -49,7 +49,7 @@ def _descriptor_named(path: Path) -> int | None:
 
 
 def replace_file(path: Path, data: bytes, mode: int | None = None) -> None:
-    """A crash leaves the old content or the new. A link is replaced, and never followed."""
+    """Write a file so that a crash leaves the old content or the new. A link is not followed."""
     staged = path.with_name(f".{path.name}.{os.urandom(4).hex()}")
     try:
         with open(staged, "xb", opener=partial(os.open, mode=mode or 0o666)) as file:
@@ -67,7 +67,7 @@ def replace_file(path: Path, data: bytes, mode: int | None = None) -> None:
 
 
 def plain_status(path: str | Path) -> os.stat_result | None:
-    """None if it is missing, or is a link, a pipe or the like."""
+    """The status of a plain file. None if it is missing, or is a link, a pipe or the like."""
     try:
         status = os.lstat(path)
     except FileNotFoundError:
@@ -81,7 +81,7 @@ def is_plain_file(path: str | Path) -> bool:
 
 @contextmanager
 def as_user_of(directory: str | Path) -> Iterator[None]:
-    """Root has only the rights of the directory's user meanwhile, whatever links it holds.
+    """Give root only the rights of the directory's user, so that no link in it can mislead root.
 
     Import nothing inside: that user may be unable to read the installation.
     """
@@ -120,8 +120,8 @@ def plain_file(path: str | Path, flags: int) -> int:
         return os.open(path, flags | os.O_NOFOLLOW | os.O_NONBLOCK)
 
 
-def private(path: str | Path, flags: int) -> int:
-    """The same, but it makes the file: closed to others, and the directory owner's."""
+def make_plain_file(path: str | Path, flags: int) -> int:
+    """An opener that also makes the file: closed to others, and the directory owner's."""
     folder = os.path.dirname(path) or "."
     with as_user_of(folder):
         if not is_plain_file(path) and os.path.lexists(path):
@@ -163,7 +163,7 @@ def overwrite(path: Path, data: bytes) -> None:
     status = plain_status(path)
     if status and status.st_uid != os.stat(os.path.dirname(path) or ".").st_uid:
         path.unlink()  # left by root, perhaps
-    with open(path, "r+b", buffering=0, opener=private) as file:
+    with open(path, "r+b", buffering=0, opener=make_plain_file) as file:
         file.write(data.ljust(os.fstat(file.fileno()).st_size, b"\n"))
 
 

@@ -26,7 +26,7 @@ def checked(parse: Callable[[str], T]) -> Callable[[str], T]:
 
 
 def check_output(output: Path, inputs: Iterable[Path]) -> None:
-    """Before the work, which may take minutes."""
+    """Refuse an output that is an input or cannot be written, before minutes of work are lost."""
     if output.resolve() in map(Path.resolve, inputs):
         raise OwnerFactorError(f"{output} is an input; give the output another name")
     if output.is_dir() or not os.access(output if output.exists() else output.parent, os.W_OK):

@@ -73,7 +73,7 @@ def whole(low: int, high: int) -> Callable[[str], int]:
 
 
 def length(low: str, high: str) -> Callable[[str], int]:
-    """Seconds, from a text such as 90m, 1h30m or 2 days. So are the bounds written."""
+    """A parser of lengths such as 90m, 1h30m or 2 days, between two such. It gives seconds."""
 
     def parse(text: str) -> int:
         if _seconds(low) <= (seconds := _seconds(text)) <= _seconds(high):
@@ -86,7 +86,7 @@ def length(low: str, high: str) -> Callable[[str], int]:
 
 
 def _seconds(text: str) -> int:
-    """Negative for what is no length."""
+    """A length in seconds, or -1 if the text is no length."""
     text = text.strip().lower()
     parts = re.findall(_PART_OF_A_LENGTH, text)
     if re.fullmatch(f"(?:{_PART_OF_A_LENGTH})+", text) and all(unit in _UNITS for _, unit in parts):

@@ -6,7 +6,7 @@ import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TextIO, cast
+from typing import cast
 
 from charset_normalizer import from_bytes
 
@@ -19,14 +19,14 @@ _ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252", "latin_1"]
 
 
 def encoding_of(data: bytes) -> str:
-    """The first of ours that fits. The library's own ranking is for prose, not for tables."""
+    """The first of our encodings that fits. The library's own ranking suits only prose."""
     fits = from_bytes(data, cp_isolation=_ENCODINGS, threshold=99, preemptive_behaviour=False)
     return min((fit.encoding for fit in fits), key=_ENCODINGS.index)
 
 
 @contextmanager
 def open_bytes(path: Path) -> Iterator[io.BufferedReader]:
-    """Unpacked as it is read. A failure to read, then or later, is an OwnerFactorError."""
+    """A file, unpacked as it is read. A failure, then or later, is an OwnerFactorError."""
     try:
         with path.open("rb") as file:
             packed = file.peek(2).startswith(_GZIP_MAGIC)
@@ -35,13 +35,6 @@ def open_bytes(path: Path) -> Iterator[io.BufferedReader]:
         raise OwnerFactorError(f"{path} is a damaged gzip file ({error})") from None
     except OSError as error:
         raise OwnerFactorError(f"cannot read {path}: {error.strerror}") from None
-
-
-@contextmanager
-def open_text(path: Path) -> Iterator[TextIO]:
-    """A log that a program wrote, as a stream of any length."""
-    with open_bytes(path) as file:
-        yield io.TextIOWrapper(file, encoding="utf-8-sig", errors="replace")
 
 
 def read_bytes(path: Path) -> bytes:
@@ -53,9 +46,3 @@ def read_bytes(path: Path) -> bytes:
             if data.tell() > MAX_MIB * 2**20:
                 raise OwnerFactorError(f"{path} holds more than {MAX_MIB} MiB; split it up")
     return data.getvalue()
-
-
-def read_text(path: Path) -> str:
-    """A whole file that a person may have saved."""
-    data = read_bytes(path)
-    return data.decode(encoding_of(data), "replace").removeprefix("\ufeff")

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Iterator
 
 from ownerfactor.base.levels import UNKNOWN, Span, total
 
-Source = Callable[[int, int], Iterable[Span]]  # what is known between two times
+Filler = Callable[[int, int], Iterable[Span]]  # what is known between two times
 
 
 def clipped(spans: Iterable[Span], start: int, end: int) -> Iterator[Span]:
@@ -29,17 +29,17 @@ def unknown(start: int, end: int) -> Iterable[Span]:
     return [Span(start, end, UNKNOWN)]
 
 
-def patched(spans: Iterable[Span], start: int, end: int | None, source: Source) -> Iterator[Span]:
-    """`spans`, with every hole from `start` on filled from `source`, and overlaps dropped."""
+def patched(spans: Iterable[Span], start: int, end: int | None, filler: Filler) -> Iterator[Span]:
+    """`spans`, with every hole from `start` on filled from `filler`, and overlaps dropped."""
     for span in spans:
         if span.end <= start:
             continue
         if span.start > start:
-            yield from source(start, span.start)
+            yield from filler(start, span.start)
         yield span if span.start >= start else Span(start, span.end, span.levels)
         start = span.end
     if end is not None and start < end:
-        yield from source(start, end)
+        yield from filler(start, end)
 
 
 def averaged(spans: Iterable[Span], row_at: Callable[[int], tuple[int, int]]) -> Iterator[Span]:

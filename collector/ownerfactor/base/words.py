@@ -6,7 +6,7 @@ from ownerfactor.base.levels import DAY, HOUR, MINUTE
 
 
 def duration(seconds: float) -> str:
-    """In the largest unit that gives at least two of it, or exactly one."""
+    """A length in words, in the largest unit that gives at least two of it, or exactly one."""
     seconds = round(seconds)  # Sums of stored shares are a little off.
     for unit, size in (("day", DAY), ("hour", HOUR), ("minute", MINUTE)):
         if seconds >= 2 * size or (seconds == size and size != DAY):
@@ -15,6 +15,7 @@ def duration(seconds: float) -> str:
 
 
 def brief(seconds: float) -> str:
+    """A length for a table's cell, such as `3 h`."""
     for unit, size in (("d", DAY), ("h", HOUR), ("min", MINUTE)):
         if seconds >= 2 * size:
             return f"{seconds / size:.0f} {unit}"
@@ -40,12 +41,12 @@ def zone(*unix_times: float) -> str:
 
 
 def one_line(text: str) -> str:
-    """Control characters would cut or break a title."""
+    """The text with spaces for control characters, which would cut or break a title."""
     return "".join(char if char.isprintable() else " " for char in text)
 
 
 def printable(text: str) -> str:
-    """Control characters are spelled out, so that they cannot act on the terminal."""
+    """The text with control characters spelled out, so that they cannot act on the terminal."""
     return text if text.isprintable() else "".join(map(_spelled_out, text))
 
 
@@ -54,7 +55,7 @@ def _spelled_out(character: str) -> str:
 
 
 def percent(share: float, places: int = 0) -> str:
-    """Never rounded to a certainty that is not one."""
+    """A share as a percentage, never rounded to a false 0% or 100%."""
     step = 0.01 / 10**places
     if 0 < round(share, 9) <= step / 2:
         return f"<{step:.{places}%}"

@@ -10,8 +10,9 @@ from pathlib import Path
 
 from ownerfactor.base.errors import OwnerFactorError
 from ownerfactor.base.levels import OFF, UNKNOWN, Span
-from ownerfactor.logs import interval_file, logins, startlog
-from ownerfactor.logs.format import File, Format, Reading, known, stacked
+from ownerfactor.logs import logins, startlog
+from ownerfactor.logs.format import Evidence, Format, InputFile, known, stacked
+from ownerfactor.logs.intervals import reader as interval_file
 from ownerfactor.logs.intervals.table import NoHeader
 from ownerfactor.logs.names import machine_names, rotated
 
@@ -19,12 +20,14 @@ from ownerfactor.logs.names import machine_names, rotated
 FORMATS: list[Format] = [interval_file, startlog, logins]
 
 
-def read_files(paths: Sequence[Path], zone: tzinfo | None, live: bool = False) -> Iterator[Reading]:
+def read_files(
+    paths: Sequence[Path], zone: tzinfo | None, live: bool = False
+) -> Iterator[Evidence]:
     """What the files of each format say about each machine, in the order of FORMATS."""
     formats = _recognised(paths, live)
     # An interval file names its machines. A log does not, so its path has to.
     names = machine_names([file.path for file in formats if formats[file] is not interval_file])
-    groups: dict[tuple[int, str], list[File]] = defaultdict(list)
+    groups: dict[tuple[int, str], list[InputFile]] = defaultdict(list)
     for file, format in formats.items():
         groups[FORMATS.index(format), names.get(file.path, "")].append(file)
     try:
@@ -42,10 +45,10 @@ def read_machines(
     """Each machine's free, owner and off time: sorted, disjoint, and with neighbours joined."""
     layers: dict[str, list[list[Span]]] = defaultdict(list)
     warned: dict[str, list[str]] = defaultdict(list)
-    for reading in read_files(paths, zone):
-        machine = reading.machine or reading.paths[0].absolute().parent.name
-        layers[machine].append(reading.presence)
-        for warning in reading.warnings:
+    for evidence in read_files(paths, zone):
+        machine = evidence.machine or evidence.paths[0].absolute().parent.name
+        layers[machine].append(evidence.presence)
+        for warning in evidence.warnings:
             warned[warning].append(machine)
     for path in paths:
         if path.is_file() and not path.stat().st_size and not rotated(path):
@@ -78,15 +81,15 @@ def nothing_in(paths: Sequence[Path | str]) -> OwnerFactorError:
     return OwnerFactorError(f"there is no free, owner or off time in {where}")
 
 
-def _recognised(paths: Sequence[Path], live: bool) -> dict[File, Format]:
+def _recognised(paths: Sequence[Path], live: bool) -> dict[InputFile, Format]:
     """Each file once, with the rotated files of a log. An empty file is left out."""
-    formats: dict[File, Format] = {}
+    formats: dict[InputFile, Format] = {}
     waiting, seen = list(paths), set()
     for path in waiting:
         if path.resolve() in seen:
             continue
         seen.add(path.resolve())
-        file = File(path, live)
+        file = InputFile(path, live)
         format = next((format for format in FORMATS if format.recognises(file)), interval_file)
         if file.head:
             formats[file] = format

@@ -11,25 +11,25 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from ownerfactor.base.levels import DAY, EARLIEST, MINUTE
-from ownerfactor.logs.last_text import LOGINS, Entry
+from ownerfactor.logs.last_text import LOGINS, LastEntry
 
 _STARTING = 15 * MINUTE  # By then a machine is up, and has set its clock.
 # If a record opens with a boot and then this much silence, nothing vouches for the boot's date.
 _LONGEST_SILENCE = 14 * DAY
 
 
-class Run(NamedTuple):
+class BootRun(NamedTuple):
     """The time between two boots or shutdowns."""
 
     start: int
     began_with: str  # "boot", "shutdown", or "" where the record begins
     end: float
     ended_with: str  # likewise
-    logins: list[Entry]
+    logins: list[LastEntry]
     hides_a_crash: bool = False  # The machine was off for some of it, and nothing says when.
 
 
-def cut_into_runs(entries: list[Entry]) -> tuple[list[Run], list[Entry]]:
+def cut_into_runs(entries: list[LastEntry]) -> tuple[list[BootRun], list[LastEntry]]:
     """The runs in order, and the boots that were left out for their dates."""
     boots, shutdowns = _of_kind(entries, "boot"), _shutdowns(entries)
     misdated = _misdated(entries, shutdowns)
@@ -48,13 +48,13 @@ def cut_into_runs(entries: list[Entry]) -> tuple[list[Run], list[Entry]]:
             edges.insert(place, (time, "boot"))
 
     times = [time for time, _ in edges]
-    logins: list[list[Entry]] = [[] for _ in range(len(edges) + 1)]
+    logins: list[list[LastEntry]] = [[] for _ in range(len(edges) + 1)]
     for login in _of_kind(entries, *LOGINS):
         placed = login._replace(kind="unplaced") if is_misdated(login.start) else login
         logins[bisect(times, login.start)].append(placed)
 
     runs = [
-        Run(*began, *ended, held)
+        BootRun(*began, *ended, held)
         for began, ended, held in zip(
             [(0, ""), *edges], [*edges, (math.inf, "")], logins, strict=True
         )
@@ -62,8 +62,10 @@ def cut_into_runs(entries: list[Entry]) -> tuple[list[Run], list[Entry]]:
     return _with_hidden_crashes(runs, boots, misdated), misdated
 
 
-def _with_hidden_crashes(runs: list[Run], boots: list[Entry], misdated: list[Entry]) -> list[Run]:
-    """A crash shows only by the next boot. If that one is misdated, two runs look like one."""
+def _with_hidden_crashes(
+    runs: list[BootRun], boots: list[LastEntry], misdated: list[LastEntry]
+) -> list[BootRun]:
+    """The runs, with those marked that may be two: a crash shows only by the next, true boot."""
     believed = {boot.start for boot in boots} - {boot.start for boot in misdated}
     ends = Counter(_end(boot) for boot in misdated)
     # `last` gives a boot that crashed either no end, or that of the next run which has one.
@@ -71,7 +73,7 @@ def _with_hidden_crashes(runs: list[Run], boots: list[Entry], misdated: list[Ent
     is_last_runs = runs[-1].began_with != "boot" and bool(runs[-1].logins)
     one_crashed = ends[math.inf] > is_last_runs
 
-    def hides_a_crash(run: Run) -> bool:
+    def hides_a_crash(run: BootRun) -> bool:
         if run.ended_with == "boot" and (shared or one_crashed):
             return True
         return run.end in shared or (one_crashed and run.began_with != "boot")
@@ -79,7 +81,7 @@ def _with_hidden_crashes(runs: list[Run], boots: list[Entry], misdated: list[Ent
     return [run._replace(hides_a_crash=hides_a_crash(run)) for run in runs]
 
 
-def clock_steps(entries: list[Entry]) -> list[tuple[int, int]]:
+def clock_steps(entries: list[LastEntry]) -> list[tuple[int, int]]:
     """The time that a running machine's clock skipped, or went through twice."""
     boots = [boot.start for boot in _of_kind(entries, "boot")]
     return [
@@ -89,7 +91,8 @@ def clock_steps(entries: list[Entry]) -> list[tuple[int, int]]:
     ]
 
 
-def _misdated(entries: list[Entry], shutdowns: list[int]) -> list[Entry]:
+def _misdated(entries: list[LastEntry], shutdowns: list[int]) -> list[LastEntry]:
+    """The boots whose dates the other entries contradict."""
     boots = _of_kind(entries, "boot")
     signs_of_life = sorted(shutdowns + [login.start for login in _of_kind(entries, *LOGINS)])
     wrong_clocks = sorted(old for old, new in _settings(entries) if abs(new - old) > _STARTING)
@@ -97,7 +100,7 @@ def _misdated(entries: list[Entry], shutdowns: list[int]) -> list[Entry]:
     first_sign = min(signs_of_life, default=0)
     others = sorted(signs_of_life + [boot.start for boot in boots])
 
-    def is_false(boot: Entry) -> bool:
+    def is_false(boot: LastEntry) -> bool:
         start, end = boot.start, _end(boot)
         up = next(iter(times_up[bisect_left(times_up, start) :]), start)
         impossible = not EARLIEST <= start <= end
@@ -114,7 +117,7 @@ def _misdated(entries: list[Entry], shutdowns: list[int]) -> list[Entry]:
     return [b for b in boots if _any_within(dates, b.start - _STARTING, b.start + _STARTING)]
 
 
-def _shutdowns(entries: list[Entry]) -> list[int]:
+def _shutdowns(entries: list[LastEntry]) -> list[int]:
     exact = {entry.start for entry in _of_kind(entries, "shutdown")}
     times = sorted(exact | {boot.end for boot in _of_kind(entries, "boot") if boot.end})
     # A login that a shutdown ended gives its time only to the minute.
@@ -124,7 +127,7 @@ def _shutdowns(entries: list[Entry]) -> list[int]:
     return times
 
 
-def _times_up(entries: list[Entry]) -> list[int]:
+def _times_up(entries: list[LastEntry]) -> list[int]:
     """When the machine finished starting, or set its clock while it started."""
     boots = [boot.start for boot in _of_kind(entries, "boot")]
     clocks = [
@@ -133,19 +136,19 @@ def _times_up(entries: list[Entry]) -> list[int]:
     return sorted(clocks + [entry.start for entry in _of_kind(entries, "up")])
 
 
-def _settings(entries: list[Entry]) -> list[tuple[int, int]]:
+def _settings(entries: list[LastEntry]) -> list[tuple[int, int]]:
     """Each setting of the clock: the old time, and the new."""
     return [(entry.start, entry.end) for entry in _of_kind(entries, "clock") if entry.end]
 
 
-def _of_kind(entries: list[Entry], *kinds: str) -> list[Entry]:
+def _of_kind(entries: list[LastEntry], *kinds: str) -> list[LastEntry]:
     return sorted((entry for entry in entries if entry.kind in kinds), key=lambda e: e.start)
 
 
-def _end(boot: Entry) -> float:
+def _end(boot: LastEntry) -> float:
     return boot.end or math.inf
 
 
 def _any_within(times: Sequence[int], start: float, end: float) -> bool:
-    """Of these sorted times. The end is excluded."""
+    """Whether any of the sorted times lies from `start` up to, but not at, `end`."""
     return bisect_left(times, start) < bisect_left(times, end)

@@ -1,4 +1,4 @@
-"""What every format is given, and what it gives back."""
+"""What every format is given and gives back, and the layering of spans that they share."""
 
 import io
 import time
@@ -20,7 +20,7 @@ _HEAD_BYTES = 16 * 1024
 Stretch = tuple[int, int]  # start and end
 
 
-class File:
+class InputFile:
     """A file that can be read more than once, even if it is a pipe."""
 
     def __init__(self, path: Path, live: bool = False) -> None:
@@ -39,7 +39,7 @@ class File:
         return read_bytes(self.path) if self._held is None else self._held
 
     def lines(self) -> Iterator[str]:
-        """Streamed, so the file may be of any length. A very long line comes in pieces."""
+        """The lines of a file of any length. A very long line comes in pieces."""
         with self._open() as stream:
             text = io.TextIOWrapper(stream, self._encoding, "replace")
             yield text.readline(_HEAD_BYTES).removeprefix("\ufeff")
@@ -54,7 +54,7 @@ class File:
             yield io.BytesIO(self._held)
 
 
-class Reading(NamedTuple):
+class Evidence(NamedTuple):
     """What the files of one format say about one machine. Spans are sorted and disjoint."""
 
     format: str
@@ -68,14 +68,14 @@ class Reading(NamedTuple):
 class Format(Protocol):
     NAME: str
 
-    def recognises(self, file: File) -> bool:
-        """From its first bytes."""
+    def recognises(self, file: InputFile) -> bool:
+        """Whether the file is of this format, by its first bytes."""
 
-    def read(self, machine: str, files: list[File], zone: tzinfo | None) -> Iterable[Reading]:
-        """`files` are one machine's, in any order. With no `zone`, a log is in local time."""
+    def read(self, machine: str, files: list[InputFile], zone: tzinfo | None) -> Iterable[Evidence]:
+        """What one machine's files say, in any order. With no `zone`, a log is in local time."""
 
 
-def datable(spans: list[Span], file: File) -> list[Span]:
+def datable(spans: list[Span], file: InputFile) -> list[Span]:
     """What a log knew, less the time before a clock was set. It must not reach into the future."""
     now, spans = int(time.time()), known(spans)
     if spans and spans[-1].end > now + MINUTE:
@@ -87,7 +87,7 @@ def datable(spans: list[Span], file: File) -> list[Span]:
 
 
 def layer(stretches: Iterable[Stretch], levels: Levels) -> list[Span]:
-    """Sorted and disjoint: stretches that overlap are joined."""
+    """The stretches as sorted, disjoint spans. Those that overlap are joined."""
     spans: list[Span] = []
     for start, end in sorted(stretches):
         extend(spans, start, end, levels)
@@ -95,7 +95,7 @@ def layer(stretches: Iterable[Stretch], levels: Levels) -> list[Span]:
 
 
 def stacked(*layers: Sequence[Span]) -> list[Span]:
-    """Each layer shows only where those before it have nothing."""
+    """The layers as one. Each shows only where those before it have nothing."""
     spans: list[Span] = []
     for lower in layers:
         spans = _over(spans, lower) if spans and lower else spans or list(lower)
@@ -103,7 +103,7 @@ def stacked(*layers: Sequence[Span]) -> list[Span]:
 
 
 def with_slots(presence: list[Span], slots: list[Span]) -> list[Span]:
-    """Slot states go with any presence but off."""
+    """Presence and slot states as one layer. Time off gets no slot state."""
     both: list[Span] = []
     waiting = slots[::-1]
     for start, end, levels in presence:

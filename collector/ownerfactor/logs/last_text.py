@@ -55,8 +55,8 @@ LOGINS: dict[Kind, str] = {
 }
 
 
-class Entry(NamedTuple):
-    """It does not say whose login it is."""
+class LastEntry(NamedTuple):
+    """One login, boot or other event. It does not say whose login it is."""
 
     kind: Kind
     start: int
@@ -70,9 +70,9 @@ def looks_like_it(text: str) -> bool:
     return bool(re.search(r"^\S+ (begins \S|has no entries)|^reboot\s+system\s+boot", text, re.M))
 
 
-def parse(lines: Iterable[str], path: Path, zone: tzinfo | None) -> list[Entry]:
-    """A login that cannot be read stops it, since its time would pass for free."""
-    entries: list[Entry] = []
+def parse(lines: Iterable[str], path: Path, zone: tzinfo | None) -> list[LastEntry]:
+    """The entries. A login that cannot be read is an error, or its time would pass for free."""
+    entries: list[LastEntry] = []
     clock: dict[bool, int] = {}  # Setting it takes two lines: the old time, and the new.
     for number, written in enumerate(lines, 1):
         line = _COLOUR.sub("", written)
@@ -82,7 +82,7 @@ def parse(lines: Iterable[str], path: Path, zone: tzinfo | None) -> list[Entry]:
             if setting := _CLOCK_SET.match(line):
                 clock[bool(setting["old"])] = _time(setting["time"], zone)
                 if len(clock) == 2:
-                    entries.append(Entry("clock", clock.pop(True), clock.pop(False), ""))
+                    entries.append(LastEntry("clock", clock.pop(True), clock.pop(False), ""))
             elif found := _ENTRY.match(line):
                 if kind := _kind(found):
                     entries.append(_entry(kind, found, zone))
@@ -98,17 +98,17 @@ def parse(lines: Iterable[str], path: Path, zone: tzinfo | None) -> list[Entry]:
     return entries
 
 
-def _entry(kind: Kind, found: re.Match[str], zone: tzinfo | None) -> Entry:
+def _entry(kind: Kind, found: re.Match[str], zone: tzinfo | None) -> LastEntry:
     start = _time(found["start"], zone)
     days, hours, minutes = (int(found[part] or 0) for part in ("days", "hours", "minutes"))
     about = start + days * DAY + hours * HOUR + minutes * MINUTE
     if found["end"] == "down":
-        return Entry(kind, start, about, "down")
+        return LastEntry(kind, start, about, "down")
     if not _HAS_A_CLOCK.search(found["end"]):
-        return Entry(kind, start, None, found["end"].split()[0])
+        return LastEntry(kind, start, None, found["end"].split()[0])
     # The length settles the hour that comes twice when the clocks go back.
     ends = (_time(found["end"], zone, fold) for fold in (0, 1))
-    return Entry(kind, start, min(ends, key=lambda end: abs(end - about)), "")
+    return LastEntry(kind, start, min(ends, key=lambda end: abs(end - about)), "")
 
 
 def _kind(found: re.Match[str]) -> Kind | None:

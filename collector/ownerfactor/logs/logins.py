@@ -9,9 +9,9 @@ import psutil
 
 from ownerfactor.base.levels import DAY, FREE, HOUR, MINUTE, OFF, OWNER, UNKNOWN, Span
 from ownerfactor.logs import last_text, wtmp
-from ownerfactor.logs.boots import Run, clock_steps, cut_into_runs
-from ownerfactor.logs.format import File, Reading, datable, layer, stacked
-from ownerfactor.logs.last_text import Entry
+from ownerfactor.logs.boots import BootRun, clock_steps, cut_into_runs
+from ownerfactor.logs.format import Evidence, InputFile, datable, layer, stacked
+from ownerfactor.logs.last_text import LastEntry
 
 NAME = "logins"
 
@@ -32,11 +32,11 @@ _MISDATED = (
 _LONG_LOGIN = "the time of a login of over 24 hours is unknown"
 
 
-def recognises(file: File) -> bool:
+def recognises(file: InputFile) -> bool:
     return _is_binary(file) or last_text.looks_like_it(file.head_text)
 
 
-def read(machine: str, files: list[File], zone: tzinfo | None) -> Iterator[Reading]:
+def read(machine: str, files: list[InputFile], zone: tzinfo | None) -> Iterator[Evidence]:
     spans: list[Span] = []
     warnings: list[str] = []
     any_local = False
@@ -44,22 +44,22 @@ def read(machine: str, files: list[File], zone: tzinfo | None) -> Iterator[Readi
         any_local |= any(entry.kind in _AT_THE_MACHINE for entry in entries)
         spans += _spans(entries, files[0].live, warnings)
     warnings = list(dict.fromkeys(warnings)) if any_local else [_NO_LOCAL_LOGIN]
-    presence = stacked(
-        *(
-            layer((span[:2] for span in spans if span.levels == state), state)
-            for state in (OWNER, UNKNOWN, OFF, FREE)
-        )
-    )
+    # Where spans overlap, the earlier of these states holds.
+    layers = [
+        layer(((span.start, span.end) for span in spans if span.levels == state), state)
+        for state in (OWNER, UNKNOWN, OFF, FREE)
+    ]
+    presence = stacked(*layers)
     paths = [file.path for file in files]
-    yield Reading(NAME, machine, paths, datable(presence, files[-1]), warnings=warnings)
+    yield Evidence(NAME, machine, paths, datable(presence, files[-1]), warnings=warnings)
 
 
-def _is_binary(file: File) -> bool:
+def _is_binary(file: InputFile) -> bool:
     return wtmp.is_wtmp(file) or wtmp.is_wtmpdb(file)
 
 
-def _records(files: list[File], zone: tzinfo | None) -> Iterator[list[Entry]]:
-    """Each has all the logins and boots of its time. Nothing is known of the time between two."""
+def _records(files: list[InputFile], zone: tzinfo | None) -> Iterator[list[LastEntry]]:
+    """The separate records in the files. Each is complete, but the time between two is unknown."""
     if rotated := list(filter(wtmp.is_wtmp, files)):
         yield wtmp.read_wtmp(rotated)
     for file in files:
@@ -69,37 +69,50 @@ def _records(files: list[File], zone: tzinfo | None) -> Iterator[list[Entry]]:
             yield last_text.parse(file.lines(), file.path, zone)
 
 
-def _spans(entries: list[Entry], live: bool, warnings: list[str]) -> Iterator[Span]:
-    """They overlap, and the caller settles that."""
+def _spans(entries: list[LastEntry], live: bool, warnings: list[str]) -> Iterator[Span]:
+    """What one record says, as spans that may overlap. It adds its doubts to `warnings`."""
     runs, misdated = cut_into_runs(entries)
-    # Before the first boot, a window's login may be older than the record.
-    has_unrecorded_desktop = any(_has_stray_window(run) for run in runs if run.began_with)
-    proof = ("desktop",) if has_unrecorded_desktop else _AT_THE_MACHINE
-    records_logins = not has_unrecorded_desktop and any(entry.kind in proof for entry in entries)
-    warnings += [_MISDATED] * bool(misdated) + [_UNRECORDED_DESKTOP] * has_unrecorded_desktop
+    if misdated:
+        warnings.append(_MISDATED)
 
-    yield from (Span(*step, UNKNOWN) for step in clock_steps(entries))
+    # Time with no login is free only if the record would show a login at the desk.
+    # The first run is no test of that: a window's login may be older than the record.
+    if any(_has_stray_window(run) for run in runs if run.began_with):
+        warnings.append(_UNRECORDED_DESKTOP)
+        telling_kinds: tuple[str, ...] = ("desktop",)
+        always_recorded = False
+    else:
+        telling_kinds = _AT_THE_MACHINE
+        always_recorded = any(entry.kind in telling_kinds for entry in entries)
+
+    for start, end in clock_steps(entries):
+        yield Span(start, end, UNKNOWN)
     for run in runs:
-        if (run.began_with, run.ended_with, run.logins) == ("shutdown", "boot", []):
+        if run.began_with == "shutdown" and run.ended_with == "boot" and not run.logins:
             yield Span(run.start, int(run.end), OFF)
             continue
         last_seen = _last_seen(run, live)
-        local = [login.start for login in run.logins if login.kind in proof]
-        # With no boot on record, someone may have been logged in from before the first login.
-        began = run.start if run.began_with == "boot" else min(local, default=last_seen)
-        if (records_logins or local) and not (run.hides_a_crash or _has_stray_window(run)):
+        arrivals = [login.start for login in run.logins if login.kind in telling_kinds]
+        if (always_recorded or arrivals) and not (run.hides_a_crash or _has_stray_window(run)):
+            # With no boot on record, someone may have been logged in before the first login.
+            began = run.start if run.began_with == "boot" else min(arrivals, default=last_seen)
             yield Span(began, last_seen, FREE)
         for login in run.logins:
             for span in _login_spans(login, run, last_seen, runs):
-                warnings += [_LONG_LOGIN] * (span.seconds > _LONGEST_LOGIN)
+                if span.seconds > _LONGEST_LOGIN:
+                    warnings.append(_LONG_LOGIN)
                 yield span
 
 
-def _has_stray_window(run: Run) -> bool:
+def _has_stray_window(run: BootRun) -> bool:
     """Whether a terminal window was opened while the record has nobody at the machine."""
+
+    def order(login: LastEntry) -> int:
+        # The first window may be logged a moment before its login.
+        return login.start + MINUTE if login.kind == "window" else login.start
+
     covered_until = -math.inf
-    # The first window may be logged a moment before its login.
-    for login in sorted(run.logins, key=lambda e: e.start + MINUTE * (e.kind == "window")):
+    for login in sorted(run.logins, key=order):
         if login.kind == "window" and login.start > covered_until + MINUTE:
             return True
         if login.kind not in ("window", "terminal"):
@@ -107,7 +120,7 @@ def _has_stray_window(run: Run) -> bool:
     return False
 
 
-def _last_seen(run: Run, live: bool) -> int:
+def _last_seen(run: BootRun, live: bool) -> int:
     """The last time at which the machine is known to have been up."""
     if run.ended_with == "shutdown":
         return int(run.end)
@@ -117,16 +130,30 @@ def _last_seen(run: Run, live: bool) -> int:
     return max([began, *(login.end for login in run.logins if login.end and login.end <= run.end)])
 
 
-def _login_spans(login: Entry, run: Run, last_seen: int, runs: list[Run]) -> Iterator[Span]:
-    end = login.end
-    # wtmpdb says "crash" of all that a shutdown ends, and "down" is only to the minute.
-    if run.ended_with == "shutdown" and login.how in ("down", "crash"):
-        end = last_seen if not end or end < last_seen + MINUTE else end
-    elif login.how == "still" and not run.ended_with:
-        end = last_seen
-    if end and login.kind != "unplaced" and 0 <= end - login.start <= _LONGEST_LOGIN:
+def _login_spans(
+    login: LastEntry, run: BootRun, last_seen: int, runs: list[BootRun]
+) -> Iterator[Span]:
+    """The time of a login: the owner's if it is a believable visit, and else unknown."""
+    end = _logout(login, run, last_seen)
+    if not end or end < login.start:
+        yield Span(login.start, last_seen, UNKNOWN)
+    elif login.kind != "unplaced" and end - login.start <= _LONGEST_LOGIN:
         yield Span(login.start, end, OWNER)
-        return
-    yield Span(login.start, end if end and login.start <= end <= run.end else last_seen, UNKNOWN)
-    if end and end > run.end:  # Its start was misdated, so it belongs to the run in which it ends.
-        yield Span(next(later.start for later in runs if end <= later.end), end, UNKNOWN)
+    elif end <= run.end:
+        yield Span(login.start, end, UNKNOWN)
+    else:
+        # Its start was misdated, so it also belongs to the run in which it ends.
+        ending_run = next(later for later in runs if end <= later.end)
+        yield Span(login.start, last_seen, UNKNOWN)
+        yield Span(ending_run.start, end, UNKNOWN)
+
+
+def _logout(login: LastEntry, run: BootRun, last_seen: int) -> int | None:
+    """When a login ended, if that is known."""
+    # wtmpdb says "crash" of all that a shutdown ends, and "down" is only to the minute.
+    shut_down = run.ended_with == "shutdown" and login.how in ("down", "crash")
+    if shut_down and (not login.end or login.end < last_seen + MINUTE):
+        return last_seen
+    if login.how == "still" and not run.ended_with:
+        return last_seen
+    return login.end

@@ -35,7 +35,9 @@ class _Slot(NamedTuple):
     yielding: bool = False  # The policy has suspended its job, and has not let it go on.
 
 
-class _Machine(NamedTuple):
+class _Summary(NamedTuple):
+    """What all the slots together show at one moment."""
+
     seen: bool
     owned: bool
     yielding: bool
@@ -44,7 +46,10 @@ class _Machine(NamedTuple):
 
 
 class Slots:
-    """Call `record` before each change, so that the time up to it gets the states that it had."""
+    """A startd's slots, and the stretches of time in which they showed something of the owner.
+
+    Call `record` before each change, so that the time up to it gets the states that it had.
+    """
 
     def __init__(self) -> None:
         self.spans: list[Span] = []
@@ -64,10 +69,10 @@ class Slots:
     def record(self, now: int) -> None:
         start, self._recorded = self._recorded, now
         if start < now:
-            machine = _machine(frozenset(self._alike.items()))
-            self._note(machine, start, now)
-            if machine.levels and self._sizes_known:
-                extend(self.spans, start, now, machine.levels)
+            summary = _summary(frozenset(self._alike.items()))
+            self._note(summary, start, now)
+            if summary.levels and self._sizes_known:
+                extend(self.spans, start, now, summary.levels)
 
     def allocate(self, name: str, cpus: float) -> None:
         slot = self._slots.get(name) or _Slot("Owner", "Idle", bool(_parent(name)))
@@ -75,7 +80,7 @@ class Slots:
         self._hand_out(name, cpus - slot.cpus)
 
     def change(self, name: str, what: str, old: str, new: str) -> None:
-        """`what` is "state", "activity" or "state and activity", as the log has it."""
+        """Note a slot's change of `what`: "state", "activity" or "state and activity"."""
         slot = self._slots.get(name) or self._meet(name, *_both(what, old, "Claimed", "Idle"))
         state, activity = _both(what, new, slot.state, slot.activity)
         if state == "Delete":
@@ -100,15 +105,15 @@ class Slots:
         self._put(name, slot._replace(yielding=True))
 
     def _meet(self, name: str, state: str, activity: str) -> _Slot:
-        """A slot that the log has not named so far has been as it is since the log began."""
+        """A slot that the log names for the first time. It has been so since the log began."""
         slot = _Slot(state, activity, bool(_parent(name)), yielding=activity == "Suspended")
-        self._note(_machine(frozenset([(slot, 1)])), self._began, self._recorded)
+        self._note(_summary(frozenset([(slot, 1)])), self._began, self._recorded)
         self._sizes_known &= slot.is_dynamic
         return slot
 
-    def _note(self, machine: _Machine, start: int, end: int) -> None:
+    def _note(self, summary: _Summary, start: int, end: int) -> None:
         records = self.seen, self.owned, self.yielding, self.working
-        for stretches, holds in zip(records, machine, strict=False):
+        for stretches, holds in zip(records, summary, strict=False):
             if holds:
                 grow(stretches, start, end)
 
@@ -126,7 +131,7 @@ class Slots:
 
 @lru_cache(maxsize=4096)
 def _parent(name: str) -> str | None:
-    """slot1 of slot1_3."""
+    """The slot from which a dynamic one was carved: slot1 for slot1_3."""
     parent, _, number = name.rpartition("_")
     return parent if number.isdecimal() and parent[-1:].isdecimal() else None
 
@@ -139,11 +144,11 @@ def _both(what: str, named: str, state: str, activity: str) -> tuple[str, str]:
 
 
 @lru_cache(maxsize=4096)  # Spans that share their levels also take a tenth of the memory.
-def _machine(alike: frozenset[tuple[_Slot, int]]) -> _Machine:
+def _summary(alike: frozenset[tuple[_Slot, int]]) -> _Summary:
     slots = [slot._replace(cpus=slot.cpus * number) for slot, number in alike]
     states = {slot.state for slot in slots if not slot.is_dynamic}
     is_sized = any(s.cpus for s in slots) and all(s.cpus for s in slots if s.is_dynamic)
-    return _Machine(
+    return _Summary(
         seen=bool(states),
         owned="Owner" in states,
         yielding=any(slot.yielding for slot in slots),
@@ -152,7 +157,9 @@ def _machine(alike: frozenset[tuple[_Slot, int]]) -> _Machine:
     )
 
 
-class Startd:
+class LoggedStartd:
+    """A startd as its log tells of it. Each kind of line has a method; `finish` sums up."""
+
     def __init__(self, now: int) -> None:
         self.now = now  # It never goes back.
         self.slots = Slots()
@@ -172,7 +179,7 @@ class Startd:
         self._set_back_to: int | None = None
 
     def advance(self, now: int) -> None:
-        """To the time of the next line."""
+        """Move on to the time of the next line."""
         if now < self.now - MINUTE and self._set_back_to is None:
             self.warnings.append(
                 f"the StartLog goes back from {iso(self.now)} to {iso(now)}; "
@@ -200,7 +207,7 @@ class Startd:
             self.advance(max(self.now, now))
 
     def start(self, now: int) -> None:
-        """With no `exit` before it, the last startd was killed, and the time since is unknown."""
+        """Note a start. If no `exit` came before, the last was killed, and the gap is unknown."""
         if not self._running:
             self._off.append((self.now, now))
             if self._woken and now - self.now <= _AT_ONCE:

@@ -9,20 +9,19 @@ from itertools import groupby, pairwise
 
 from ownerfactor.base.errors import OwnerFactorError
 from ownerfactor.base.levels import DAY, HOUR, MINUTE
-from ownerfactor.logs.format import File, Reading, datable
-from ownerfactor.logs.startd import Startd
+from ownerfactor.logs.format import Evidence, InputFile, datable
+from ownerfactor.logs.startd import LoggedStartd
 
-STAMP = re.compile(
+NAME = "StartLog"
+
+_STAMP = re.compile(
     r"""(?P<second>(?P<unix>\d{10})
         | (?:(?P<iso>\d{4}-\d\d-\d\d) | (?P<month>\d\d)/(?P<day>\d\d)(?:/(?P<year>(?:\d\d){1,2}))?)
           [T ](?P<clock>\d\d:\d\d:\d\d)
         )(?:\.\d+)?(?:[ ]?(?P<offset>Z|[+-]\d\d:?\d\d))?(?=\s)""",
     re.VERBOSE,
 )
-HALF_A_YEAR = 183 * DAY
-
-NAME = "StartLog"
-
+_HALF_A_YEAR = 183 * DAY
 _ONLY_A_STARTD_WRITES = re.compile(
     r"\(CONDOR_STARTD\) STARTING UP|Changing (state|activity).*->|STARTD_CRON job|file .*StartLog"
 )
@@ -54,8 +53,8 @@ _EVENT = re.compile(
 )
 
 
-def unix_time(stamp: re.Match[str], zone: tzinfo | None, before: int) -> int:
-    """Raises ValueError for a date that does not exist.
+def _unix_time(stamp: re.Match[str], zone: tzinfo | None, before: int) -> int:
+    """The time of a line. Raises ValueError for a date that does not exist.
 
     `before` is the time of the line before. A missing year is the one nearest to it, and it
     settles the hour that comes twice when the clocks go back.
@@ -72,7 +71,7 @@ def unix_time(stamp: re.Match[str], zone: tzinfo | None, before: int) -> int:
     return first
 
 
-def lacks_year(stamp: re.Match[str]) -> bool:
+def _lacks_year(stamp: re.Match[str]) -> bool:
     return bool(stamp["month"]) and not stamp["year"]
 
 
@@ -80,23 +79,23 @@ def _year(stamp: re.Match[str], before: int) -> int:
     if stamp["year"]:
         year = int(stamp["year"])
         return year if year > 99 else year + (2000 if year < 69 else 1900)
-    earliest = datetime.fromtimestamp(before - HALF_A_YEAR, timezone.utc)
+    earliest = datetime.fromtimestamp(before - _HALF_A_YEAR, timezone.utc)
     is_next_year = (int(stamp["month"]), int(stamp["day"])) < (earliest.month, earliest.day)
     return earliest.year + is_next_year
 
 
-def recognises(file: File) -> bool:
+def recognises(file: InputFile) -> bool:
     text = file.head_text
-    if not any(map(STAMP.match, text.splitlines())):
+    if not any(map(_STAMP.match, text.splitlines())):
         return False
     return bool(_ONLY_A_STARTD_WRITES.search(text)) or "startlog" in file.path.name.lower()
 
 
-def read(machine: str, files: list[File], zone: tzinfo | None) -> Iterator[Reading]:
+def read(machine: str, files: list[InputFile], zone: tzinfo | None) -> Iterator[Evidence]:
     begins, doubts = _beginnings(files, zone)
     # Files that begin in the same second were rotated in the order of their names, StartLog last.
     files = sorted(files, key=lambda file: (begins[file], f"{file.path.name}~"))
-    startd, last_line = Startd(begins[files[0]]), ""
+    startd, last_line = LoggedStartd(begins[files[0]]), ""
     for previous, file in zip([None, *files], files, strict=False):
         if previous and begins[file] < startd.now - HOUR:
             raise OwnerFactorError(
@@ -110,59 +109,61 @@ def read(machine: str, files: list[File], zone: tzinfo | None) -> Iterator[Readi
         startd.touch(int(file.path.stat().st_mtime))
     presence, slots = (datable(spans, file) for spans in startd.finish())
     paths = [file.path for file in files]
-    yield Reading(NAME, machine, paths, presence, slots, doubts + startd.warnings)
+    yield Evidence(NAME, machine, paths, presence, slots, doubts + startd.warnings)
 
 
-def _beginnings(files: list[File], zone: tzinfo | None) -> tuple[dict[File, int], list[str]]:
+def _beginnings(
+    files: list[InputFile], zone: tzinfo | None
+) -> tuple[dict[InputFile, int], list[str]]:
     """When each file begins, and a warning if the year is in doubt."""
     written = {f: int(f.path.stat().st_mtime if f.path.is_file() else time.time()) for f in files}
     spans = {file: _span(file, zone, written[file]) for file in files}
     copied = [
         file
         for file in files
-        if lacks_year(_first_stamp(file)) and written[file] - spans[file][1] > _ZONE_SLACK
+        if _lacks_year(_first_stamp(file)) and written[file] - spans[file][1] > _ZONE_SLACK
     ]
     # A copy's date may lie among those of its log, which would then be split over two years.
     for (_, end), (begin, _) in pairwise(sorted(spans.values())):
-        if copied and begin - end > HALF_A_YEAR:
+        if copied and begin - end > _HALF_A_YEAR:
             later = [file for file in files if spans[file][0] >= begin]
-            spans |= {file: _span(file, zone, spans[file][1] - HALF_A_YEAR) for file in later}
+            spans |= {file: _span(file, zone, spans[file][1] - _HALF_A_YEAR) for file in later}
     newest = max(files, key=spans.__getitem__)
     doubt = _COPIED.format(datetime.fromtimestamp(spans[newest][1], zone).year)
     is_doubtful = written[newest] - spans[newest][1] > _ZONE_SLACK and copied and not newest.live
     return {file: spans[file][0] for file in files}, [doubt] if is_doubtful else []
 
 
-def _span(file: File, zone: tzinfo | None, written: int) -> tuple[int, int]:
+def _span(file: InputFile, zone: tzinfo | None, written: int) -> tuple[int, int]:
     """The first and last time of a log with no years, which ends as late as `written` allows.
 
     A log that has its years is not read through, and both are its first time.
     """
-    if not lacks_year(first := _first_stamp(file)):
+    if not _lacks_year(first := _first_stamp(file)):
         return (_time(file, first, zone, 0),) * 2
-    stamps = filter(None, map(STAMP.match, file.lines()))
+    stamps = filter(None, map(_STAMP.match, file.lines()))
     hours = [next(alike) for _, alike in groupby(stamps, lambda stamp: stamp[0][:8])]
     for years in range(8):  # Only a leap year has a 29 February.
         with suppress(ValueError):
-            begin = end = unix_time(first, zone, written - years * 365 * DAY + HALF_A_YEAR - DAY)
+            begin = end = _unix_time(first, zone, written - years * 365 * DAY + _HALF_A_YEAR - DAY)
             for stamp in hours:
-                end = unix_time(stamp, zone, end)
+                end = _unix_time(stamp, zone, end)
             if end <= min(written + _ZONE_SLACK, time.time() + DAY):
                 return begin, end
     raise OwnerFactorError(f"{file.path}: its dates fit no year; the month must come first")
 
 
-def _first_stamp(file: File) -> re.Match[str]:
-    return next(filter(None, map(STAMP.match, file.head_text.splitlines())))
+def _first_stamp(file: InputFile) -> re.Match[str]:
+    return next(filter(None, map(_STAMP.match, file.head_text.splitlines())))
 
 
-def _follow(file: File, startd: Startd, now: int, zone: tzinfo | None) -> str:
-    """Returns the last line."""
+def _follow(file: InputFile, startd: LoggedStartd, now: int, zone: tzinfo | None) -> str:
+    """Tell the startd of each line of the file, and return the last line."""
     written = second = line = "no line yet"
     started = 0  # The banner goes on to say how long the last startd lived, so that comes first.
     for line in file.lines():
         if not line.startswith(written):  # Most lines have the time of the one before.
-            if not (stamp := STAMP.match(line)):
+            if not (stamp := _STAMP.match(line)):
                 continue
             written = line[: stamp.end() + 1]
             if stamp["second"] != second:
@@ -186,7 +187,7 @@ def _follow(file: File, startd: Startd, now: int, zone: tzinfo | None) -> str:
     return line
 
 
-def _apply(event: re.Match[str], startd: Startd) -> None:
+def _apply(event: re.Match[str], startd: LoggedStartd) -> None:
     slots, name = startd.slots, event["slot"] or ""
     if slots.holds_only_files(name):
         return
@@ -226,9 +227,9 @@ def _touched(text: str, zone: tzinfo | None, now: int) -> int:
     return 0
 
 
-def _time(file: File, stamp: re.Match[str], zone: tzinfo | None, before: int) -> int:
+def _time(file: InputFile, stamp: re.Match[str], zone: tzinfo | None, before: int) -> int:
     try:
-        return unix_time(stamp, zone, before)
+        return _unix_time(stamp, zone, before)
     except ValueError:
         raise OwnerFactorError(
             f"{file.path}: {stamp[0]!r} is not a real time; the month must come first"

@@ -8,9 +8,10 @@ from functools import cache, lru_cache
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError, available_timezones
 
 from dateutil import parser
+from dateutil.tz import tzlocal
 
 # Smaller numbers are not Unix times: they are a spreadsheet's day counts, or dates like 20240131.
-EARLIEST = 315_532_800  # 1980
+_EARLIEST = 315_532_800  # 1980
 
 _ADVICE = "write Unix seconds, or a time like 2024-01-31T08:30Z"
 _LONGEST = 100
@@ -41,36 +42,24 @@ _RESPELLINGS: list[tuple[str, str | Callable[[re.Match[str]], str]]] = [
 ]
 
 
+class DayOrMonth(ValueError):
+    """A date such as 01/02/2024, in a file whose order of day and month is not known."""
+
+
+class LocalZone(tzlocal):
+    """The process's zone, in a form that `parse_time` can cache by."""
+
+    __hash__ = object.__hash__  # type: ignore[assignment]
+
+    def __str__(self) -> str:
+        return "this machine's zone"
+
+
 def parse_zone(name: str) -> ZoneInfo:
     try:
         return ZoneInfo(name)
     except (ZoneInfoNotFoundError, ValueError, OSError):
         raise ValueError("a time zone such as Europe/Berlin or UTC") from None
-
-
-def abbreviated(wall_clock: datetime, name: str, zone: tzinfo | None) -> datetime:
-    """The time in the zone called `name`, such as CET: as `zone` uses it, or as everyone does."""
-    local = [wall_clock.replace(tzinfo=zone, fold=fold) for fold in (0, 1)]
-    offsets = {moment.utcoffset() for moment in local if moment.tzname() == name}
-    offsets = offsets or _offsets_by_name(wall_clock.year).get(name, set())
-    if not offsets:
-        raise ValueError(f"ends in {name}, which is no time zone")
-    if len(offsets) > 1:
-        raise ValueError(f"is ambiguous: several zones are called {name}; add --timezone ZONE")
-    return wall_clock.replace(tzinfo=timezone(next(iter(offsets)) or timedelta()))
-
-
-@cache
-def _offsets_by_name(year: int) -> dict[str | None, set[timedelta | None]]:
-    offsets: dict[str | None, set[timedelta | None]] = {}
-    for zone in map(ZoneInfo, available_timezones()):
-        for season in (datetime(year, 1, 15, tzinfo=zone), datetime(year, 7, 15, tzinfo=zone)):
-            offsets.setdefault(season.tzname(), set()).add(season.utcoffset())
-    return offsets
-
-
-class DayOrMonth(ValueError):
-    """A date such as 01/02/2024, in a file whose order of day and month is not known."""
 
 
 def iso(unix_time: int) -> str:
@@ -90,7 +79,10 @@ def day_comes_first(cells: Iterable[str]) -> bool | None:
 
 
 def share_an_offset(start: str, end: str) -> bool:
-    """Two cells such as 02:00-05:00 and 09:30-05:00 are no ranges. Summer time may lie between."""
+    """Whether two cells such as 02:00-05:00 and 09:30-05:00 end in UTC offsets, and are no ranges.
+
+    The offsets may be an hour apart, since summer time may begin or end between the two.
+    """
     if not (start[-6:-5] == end[-6:-5] == "-" and start[-3] == end[-3] == ":"):
         return False
     first, second = _RANGE.search(start), _RANGE.search(end)
@@ -98,12 +90,12 @@ def share_an_offset(start: str, end: str) -> bool:
 
 
 def parse_time(text: str, zone: tzinfo | None, day_first: bool | None = None) -> int:
-    """Whole Unix seconds. A ValueError's words follow the quoted text in a message."""
+    """The time in Unix seconds. A ValueError's words follow the quoted text in a message."""
     if len(text) == 10 and text.isdecimal():  # nearly every cell of a large trace
         seconds = int(text)
     else:
         seconds = _parse(text.strip().upper(), zone, day_first)
-    if seconds < EARLIEST:
+    if seconds < _EARLIEST:
         raise ValueError(f"is before 1980; {_ADVICE}")
     return seconds
 
@@ -148,11 +140,11 @@ def _moment(text: str, zone: tzinfo | None, day_first: bool | None) -> datetime:
         raise ValueError(f"lacks its day, month or year; {_ADVICE}")
     if set(map(_WORDS.weekday, re.findall("[A-Z]+", text))) - {None, moment.weekday()}:
         raise ValueError(f"names the wrong day: {moment:%Y-%m-%d} is a {moment:%A}")
-    return abbreviated(meant, zone_name, zone) if zone_name else meant
+    return _in_named_zone(meant, zone_name, zone) if zone_name else meant
 
 
 def _read(text: str, day_first: bool, default: datetime) -> tuple[datetime, str | None]:
-    """Also a zone's name, such as CET, which dateutil would drop."""
+    """The time, and any zone's name, such as CET, which dateutil would drop."""
     names = []
 
     def zone_of(name: str | None, offset: int | None) -> tzinfo | None:
@@ -162,8 +154,29 @@ def _read(text: str, day_first: bool, default: datetime) -> tuple[datetime, str 
     return parser.parse(text, default=default, dayfirst=day_first, tzinfos=zone_of), names[0]
 
 
+def _in_named_zone(wall_clock: datetime, name: str, zone: tzinfo | None) -> datetime:
+    """The time in the zone called `name`, such as CET: as `zone` uses it, or as everyone does."""
+    local = [wall_clock.replace(tzinfo=zone, fold=fold) for fold in (0, 1)]
+    offsets = {moment.utcoffset() for moment in local if moment.tzname() == name}
+    offsets = offsets or _offsets_by_name(wall_clock.year).get(name, set())
+    if not offsets:
+        raise ValueError(f"ends in {name}, which is no time zone")
+    if len(offsets) > 1:
+        raise ValueError(f"is ambiguous: several zones are called {name}; add --timezone ZONE")
+    return wall_clock.replace(tzinfo=timezone(next(iter(offsets)) or timedelta()))
+
+
+@cache
+def _offsets_by_name(year: int) -> dict[str | None, set[timedelta | None]]:
+    offsets: dict[str | None, set[timedelta | None]] = {}
+    for zone in map(ZoneInfo, available_timezones()):
+        for season in (datetime(year, 1, 15, tzinfo=zone), datetime(year, 7, 15, tzinfo=zone)):
+            offsets.setdefault(season.tzname(), set()).add(season.utcoffset())
+    return offsets
+
+
 def _offset_is_an_end(text: str, moment: datetime, zone: tzinfo | None) -> bool:
-    """08:40-09:10 is no time nine hours behind UTC."""
+    """Whether what was read as a UTC offset is really the end of a range, as in 08:40-09:10."""
     offset = moment.utcoffset()
     if offset is None:
         return False

@@ -7,7 +7,8 @@ from pathlib import Path
 import pytest
 import rrdtool
 
-from ownerfactor.base.levels import OFF, UNKNOWN, Levels, Span
+from ownerfactor.base.levels import OFF, UNKNOWN, Levels, Span, total
+from ownerfactor.desktop.history.aside import FUTURE, read_aside
 from ownerfactor.desktop.history.directory import Busy, Files
 from ownerfactor.desktop.history.reader import read_history
 from ownerfactor.desktop.history.recorder import Recorder
@@ -116,3 +117,8 @@ def new_ext4_image(path):
 def totals(state_dir, start=0, end=2**40):
     with read_history(state_dir) as history:
         return history.totals(start, end)
+
+
+def set_aside(state_dir):
+    """Free and owner seconds that were set aside as a false future."""
+    return tuple(round(seconds, 3) for seconds in total(read_aside(state_dir / FUTURE))[:2])

@@ -14,7 +14,7 @@ import rrdtool
 from ownerfactor.base.levels import DAY, FREE, OWNER, Span
 from ownerfactor.desktop.history import recorder
 from ownerfactor.desktop.history.reader import read_history
-from ownerfactor.desktop.history.store import fill_history
+from ownerfactor.desktop.history.store import merge_history
 from tests.desktop.history.helpers import random_spans, record, same_rows, stored_rows
 from tests.fake_machine import NOON
 
@@ -32,12 +32,12 @@ class Trials:
         self._shared = mmap.mmap(-1, 9)  # the last time that was synced; whether inside librrd
         self._start.mkdir(parents=True)
         if phase not in ("create", "import"):
-            fill_history(self._start, _IMPORTED)
+            merge_history(self._start, _IMPORTED)
         if phase != "create":
             record(self._start, _SPANS[:50], close=phase != "recovery")
         self._seconds = min(self._run(kill_after=None)[0] for _ in range(2))
         if phase != "create":
-            fill_history(folder / "undisturbed", _IMPORTED)
+            merge_history(folder / "undisturbed", _IMPORTED)
         record(folder / "undisturbed", _SPANS)
         self._undisturbed = stored_rows(folder / "undisturbed", *_WINDOW)
 
@@ -57,7 +57,7 @@ class Trials:
 
     def _finish(self):
         if self._phase == "import":
-            fill_history(self._work, _IMPORTED)
+            merge_history(self._work, _IMPORTED)
         record(self._work, _SPANS)
 
     def _run(self, kill_after):
@@ -86,7 +86,7 @@ class Trials:
             setattr(rrdtool, name, partial(self._watched, getattr(rrdtool, name)))
         recorder.RECORDS_AN_UPDATE = 1
         if self._phase == "import":
-            fill_history(self._work, _IMPORTED)
+            merge_history(self._work, _IMPORTED)
             return
         if self._phase == "snapshot":
             recorder.RECORDS_A_SNAPSHOT = 50

@@ -14,7 +14,7 @@ from ownerfactor.desktop.history import recorder
 from ownerfactor.desktop.history.directory import Busy, Files, writing
 from ownerfactor.desktop.history.reader import read_history
 from ownerfactor.desktop.history.recovery import rebuild
-from ownerfactor.desktop.history.store import fill_history
+from ownerfactor.desktop.history.store import merge_history
 from tests.desktop.history.helpers import (
     arithmetic,
     assert_same_totals,
@@ -22,6 +22,7 @@ from tests.desktop.history.helpers import (
     new_ext4_image,
     random_spans,
     record,
+    set_aside,
 )
 from tests.desktop.history.killing import PHASES, Trials
 from tests.fake_machine import NOON
@@ -46,7 +47,7 @@ def test_a_power_cut_loses_no_synced_sample(tmp_path, monkeypatch, as_root):
         return call(*arguments)
 
     with mounted(tmp_path / "live", "-o", "loop,commit=600", image) as disk:
-        fill_history(disk.path / "state", synced)
+        merge_history(disk.path / "state", synced)
         with monkeypatch.context() as patch:
             for name in ("fsync", "fdatasync"):
                 patch.setattr(os, name, partial(cut_the_power_before, getattr(os, name)))
@@ -132,5 +133,6 @@ def test_a_crash_at_any_step_of_undoing_a_clock_jump_counts_nothing_twice(machin
                 pass
         machine.session(1)
         free, owner, _ = machine.seconds(end=int(machine.wall))
-        assert (free, owner) == (660, 420)
+        assert (free, owner) == (660, 0)
+        assert set_aside(machine.state_dir) == (0, 420)
     assert step >= 6

@@ -12,7 +12,7 @@ from ownerfactor.base.levels import DAY, FREE, OWNER, Span
 from ownerfactor.desktop.history.aside import kept_damaged
 from ownerfactor.desktop.history.directory import Files
 from ownerfactor.desktop.history.snapshot import read_snapshot
-from ownerfactor.desktop.history.store import fill_history
+from ownerfactor.desktop.history.store import merge_history
 from tests.desktop.history.helpers import totals
 from tests.fake_machine import NOON
 
@@ -58,7 +58,7 @@ def cron(machine):
 def sampler(machine):
     """A running sampler, with 10 imported days and 20 sampled minutes behind it."""
     imported = [Span(NOON - 10 * DAY, NOON - DAY, FREE), Span(NOON - DAY, NOON, OWNER)]
-    fill_history(machine.state_dir, imported)
+    merge_history(machine.state_dir, imported)
     sampler = machine.sampler()
     machine.record(sampler, 20)
     return sampler
@@ -147,7 +147,9 @@ def test_no_damaged_word_in_the_header_crashes_the_cron_or_gives_an_impossible_v
 def test_damage_to_both_files_costs_no_sound_row(machine, seed):
     rng, files = random.Random(seed), Files(machine.state_dir)
     quarters = range(NOON - 60 * DAY, NOON, 900)
-    fill_history(machine.state_dir, [Span(t, t + 900, rng.choice([FREE, OWNER])) for t in quarters])
+    merge_history(
+        machine.state_dir, [Span(t, t + 900, rng.choice([FREE, OWNER])) for t in quarters]
+    )
     before, snapshot, archive = machine.seconds(), *map(Path.read_bytes, files.contents[::2])
     at = rng.randrange(len(snapshot) // 10)
     files.snapshot.write_bytes(snapshot[:at] + bytes([snapshot[at] ^ 255]) + snapshot[at + 1 :])
@@ -175,9 +177,9 @@ def test_a_flipped_bit_in_the_formats_number_is_damage_and_not_a_later_format(ma
 def test_running_a_killed_import_again_finishes_it(tmp_path, left):
     """The kill came after the new snapshot was in place, and before the new archive was."""
     archive, second = Files(tmp_path).archive, [Span(NOON - DAY, NOON, OWNER)]
-    fill_history(tmp_path, [Span(NOON - 2 * DAY, NOON - DAY, FREE)])
+    merge_history(tmp_path, [Span(NOON - 2 * DAY, NOON - DAY, FREE)])
     old = archive.read_bytes()
-    fill_history(tmp_path, second)
+    merge_history(tmp_path, second)
     spoil(archive, (lambda _: old) if left == "the old archive" else None)
-    fill_history(tmp_path, second)
+    merge_history(tmp_path, second)
     assert totals(tmp_path)[:2] == pytest.approx((DAY, DAY))

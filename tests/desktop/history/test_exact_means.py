@@ -6,7 +6,7 @@ from ownerfactor.base.levels import DAY, FREE, HOUR, OWNER, Levels, Span
 from ownerfactor.desktop.history.directory import Files
 from ownerfactor.desktop.history.reader import read_history
 from ownerfactor.desktop.history.recovery import rebuild
-from ownerfactor.desktop.history.store import fill_history
+from ownerfactor.desktop.history.store import merge_history
 from tests.desktop.history.helpers import arithmetic, assert_same_totals, random_spans, record
 from tests.fake_machine import NOON
 
@@ -67,7 +67,7 @@ def test_rows_on_any_grid_add_up_to_the_totals(written, step):
 
 
 def test_each_resolution_is_kept_as_long_as_promised(tmp_path):
-    fill_history(tmp_path, [Span(NOON - 800 * DAY, NOON, FREE), Span(NOON, NOON + 7, OWNER)])
+    merge_history(tmp_path, [Span(NOON - 800 * DAY, NOON, FREE), Span(NOON, NOON + 7, OWNER)])
     with read_history(tmp_path) as history:
         steps = [history.step_at(NOON - days * DAY) for days in (14, 26 * 7, 731)]
         assert steps == [60, 900, 3600]

@@ -14,7 +14,7 @@ from ownerfactor.desktop.history.recorder import Recorder
 from ownerfactor.desktop.history.snapshot import read_snapshot
 from ownerfactor.desktop.history.store import (
     erase_history,
-    fill_history,
+    merge_history,
     read_backup,
     restore_history,
 )
@@ -82,12 +82,12 @@ def test_keep_holds_in_every_file(tmp_path):
 
 def test_a_shorter_keep_acts_at_once_and_an_import_obeys_it(tmp_path):
     year = [Span(NOON - 365 * DAY, NOON, FREE)]
-    fill_history(tmp_path, year)
+    merge_history(tmp_path, year)
     recorder = Recorder(tmp_path)
     recorder.keep = WEEK
     work(recorder, NOON)
     assert min(held(tmp_path)).start == NOON - WEEK
-    assert fill_history(tmp_path, year) == 0
+    assert merge_history(tmp_path, year).added == 0
 
 
 def test_history_ages_while_nothing_is_recorded(tmp_path):
@@ -150,7 +150,7 @@ def test_a_clone_starts_anew_and_a_restore_brings_the_history_back(tmp_path, mac
 
 def test_a_history_with_no_identity_is_adopted_and_a_new_name_changes_nothing(tmp_path):
     state_dir, computer = tmp_path / "state", Computer(tmp_path / "root", "a", "01")
-    fill_history(state_dir, [Span(NOON - DAY, NOON, OWNER)])
+    merge_history(state_dir, [Span(NOON - DAY, NOON, OWNER)])
     assert computer.record(state_dir, NOON) == DAY + QUARTER
     (computer.root / "etc/hostname").write_text("renamed\n")
     shutil.rmtree(computer.root / "sys")  # nor does a card that is not up yet

@@ -13,9 +13,8 @@ import pytest
 from ownerfactor.base.levels import DAY, FREE, OWNER, UNKNOWN, Levels, Span
 from ownerfactor.desktop.ad.assess import assess
 from ownerfactor.desktop.history import directory, journal, snapshot
-from ownerfactor.desktop.history.directory import Files
+from ownerfactor.desktop.history.directory import Files, Schema, load_schema
 from ownerfactor.desktop.history.reader import read_history
-from ownerfactor.desktop.history.schema import Schema, load_schema
 from tests.desktop.history.helpers import arithmetic, assert_same_totals, random_spans, record
 from tests.fake_machine import NOON
 
@@ -64,7 +63,7 @@ def test_an_older_layout_is_read_as_it_is_and_migrated_by_the_next_write(tmp_pat
         monkeypatch.setattr(module, "load_schema", {0: older, 1: current}.get)
 
     spans = random_spans(random.Random(4), NOON, 200)
-    old_files, packer = Files(tmp_path, 0), journal.Records(older.columns)
+    old_files, packer = Files(tmp_path, 0), journal.RecordFormat(older.columns)
     old_spans = [span._replace(levels=span.levels[:-2]) for span in spans]
     packed = [packer.pack(span) for span in old_spans]
     old_files.snapshot.write_bytes(
@@ -129,7 +128,7 @@ def test_a_backup_moves_everything_and_overwrites_nothing(tmp_path, backup):
         lambda data: gzip.compress(gzip.decompress(data).replace(b"format 1", b"format 2")),
         lambda data: gzip.compress(
             gzip.decompress(data)
-            + journal.Records(Levels._fields).pack(Span(2**33, 2**34, Levels(free=7)))
+            + journal.RecordFormat(Levels._fields).pack(Span(2**33, 2**34, Levels(free=7)))
         ),
     ],
 )

@@ -6,7 +6,7 @@ from ownerfactor.base.levels import DAY, DOZING, FREE, HOUR, MINUTE, OFF, OWNER,
 from ownerfactor.cli import main
 from ownerfactor.desktop.history.merge import combined
 from ownerfactor.desktop.history.reader import read_history
-from ownerfactor.desktop.history.store import Merged, fill_history, merge_history
+from ownerfactor.desktop.history.store import Merged, merge_history
 from tests.desktop.history.helpers import record
 from tests.fake_machine import NOON
 
@@ -32,7 +32,7 @@ def visits(days_ago):
 @pytest.fixture
 def state_dir(tmp_path):
     """Its history ends at NOON and a second, so that older time is kept in longer rows."""
-    fill_history(tmp_path, [Span(NOON, NOON + 1, OFF)])
+    merge_history(tmp_path, [Span(NOON, NOON + 1, OFF)])
     return tmp_path
 
 
@@ -40,8 +40,8 @@ def state_dir(tmp_path):
 @pytest.mark.parametrize("second", [slice(None), slice(1, None, 2)], ids=["whole", "free rows"])
 def test_a_second_import_fills_all_that_is_unknown(state_dir, days_ago, second):
     spans = visits(days_ago)
-    assert [fill_history(state_dir, spans[::2]) for _ in range(2)] == [DAY, 0]
-    assert [fill_history(state_dir, spans[second]) for _ in range(2)] == [DAY, 0]
+    assert [merge_history(state_dir, spans[::2]).added for _ in range(2)] == [DAY, 0]
+    assert [merge_history(state_dir, spans[second]).added for _ in range(2)] == [DAY, 0]
     assert totals(state_dir)[:2] == pytest.approx((DAY, DAY))
 
 
@@ -67,14 +67,14 @@ def test_sources_combine_before_they_are_stored():
 
 def test_an_import_gives_presence_to_time_that_was_sampled_blind(tmp_path):
     record(tmp_path, [Span(NOON, NOON + HOUR, MEASURED._replace(free=0, unknown=1))])
-    assert fill_history(tmp_path, [Span(NOON, NOON + HOUR, OWNER)]) == HOUR
+    assert merge_history(tmp_path, [Span(NOON, NOON + HOUR, OWNER)]).added == HOUR
     assert (totals(tmp_path).owner, totals(tmp_path).owner_load) == (HOUR, HOUR / 4)
 
 
 @pytest.mark.parametrize("days_ago", AGES)
 def test_replacing_changes_presence_and_keeps_what_was_measured(state_dir, days_ago):
     spans = visits(days_ago)
-    fill_history(state_dir, [Span(spans[0].start, spans[-1].end, MEASURED)])
+    merge_history(state_dir, [Span(spans[0].start, spans[-1].end, MEASURED)])
     before = totals(state_dir)
     assert merge_history(state_dir, spans[::2], replace=True) == Merged(changed=DAY)
     assert merge_history(state_dir, spans[::2], replace=True) == Merged()
@@ -84,14 +84,14 @@ def test_replacing_changes_presence_and_keeps_what_was_measured(state_dir, days_
 
 
 def test_replacing_by_unknown_undoes_an_import_but_slot_states_erase_nothing(state_dir):
-    fill_history(state_dir, [Span(NOON - DAY, NOON, OWNER)])
+    merge_history(state_dir, [Span(NOON - DAY, NOON, OWNER)])
     offered = [Span(NOON - DAY, NOON - HOUR, UNKNOWN), Span(NOON - HOUR, NOON, BUSY_SLOTS)]
     assert merge_history(state_dir, offered, replace=True) == Merged(0, 23 * HOUR, HOUR)
     assert totals(state_dir).owner == HOUR
 
 
 def test_the_time_after_imported_slot_states_is_not_called_off(machine):
-    fill_history(machine.state_dir, [Span(NOON - 9 * DAY, NOON - 8 * DAY, BUSY_SLOTS)])
+    merge_history(machine.state_dir, [Span(NOON - 9 * DAY, NOON - 8 * DAY, BUSY_SLOTS)])
     machine.session(1)
     assert machine.seconds() == (60, 0, 0)
 
@@ -99,14 +99,14 @@ def test_the_time_after_imported_slot_states_is_not_called_off(machine):
 @pytest.mark.parametrize("order", [1, -1])
 def test_off_and_unclaimed_from_two_sources_are_not_dozing(state_dir, order):
     for levels in [OFF, UNKNOWN._replace(slots_seen=1, slot_unclaimed=1)][::order]:
-        fill_history(state_dir, [Span(NOON - DAY, NOON - HOUR, levels)])
-    fill_history(state_dir, [Span(NOON - 2 * HOUR, NOON, DOZING)])
+        merge_history(state_dir, [Span(NOON - DAY, NOON - HOUR, levels)])
+    merge_history(state_dir, [Span(NOON - 2 * HOUR, NOON, DOZING)])
     with read_history(state_dir) as history:
         assert sum(s.seconds * s.levels.dozing for s in history.spans(0, NOON)) == 2 * HOUR
 
 
 def test_import_replace_says_how_much_it_changed(state_dir, capsys):
-    fill_history(state_dir, [Span(NOON - 3 * HOUR, NOON, MEASURED)])
+    merge_history(state_dir, [Span(NOON - 3 * HOUR, NOON, MEASURED)])
     file = state_dir / "visits.csv"
     file.write_text(f"machine,start,end,state\na,{NOON - 5 * HOUR},{NOON - HOUR},owner\n")
     assert main(["import", str(file), "--replace", "--state-dir", str(state_dir)]) == 0

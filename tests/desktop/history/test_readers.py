@@ -10,7 +10,7 @@ from ownerfactor.base.errors import OwnerFactorError
 from ownerfactor.base.levels import DAY, FREE, Span
 from ownerfactor.desktop.history.directory import Files
 from ownerfactor.desktop.history.reader import read_history
-from ownerfactor.desktop.history.store import fill_history
+from ownerfactor.desktop.history.store import merge_history
 from tests.desktop.history.helpers import arithmetic, assert_same_totals, random_spans, record
 from tests.fake_machine import NOON
 
@@ -63,7 +63,7 @@ def test_a_reader_that_keeps_rrdtools_lock_only_delays_the_archive(machine):
 def test_an_import_beside_a_running_sampler_loses_nothing_of_either(machine):
     sampler = machine.sampler()
     machine.record(sampler, 8, owner=True)
-    assert fill_history(machine.state_dir, [Span(NOON - DAY, NOON + 480, FREE)]) == DAY
+    assert merge_history(machine.state_dir, [Span(NOON - DAY, NOON + 480, FREE)]).added == DAY
     machine.record(sampler, 8, owner=True)
     assert machine.seconds() == (DAY, 16 * 60, 0)
 
@@ -81,7 +81,7 @@ def test_samples_wait_while_another_writer_has_its_turn(machine):
 
 def test_times_that_rrdtool_would_misread_are_refused(tmp_path):
     with pytest.raises(OwnerFactorError, match="before the year 2000"):
-        fill_history(tmp_path, [Span(0, 3600, FREE)])
+        merge_history(tmp_path, [Span(0, 3600, FREE)])
 
 
 def test_a_running_process_reads_and_writes_on_after_the_time_zone_changes(tmp_path):
@@ -89,7 +89,7 @@ def test_a_running_process_reads_and_writes_on_after_the_time_zone_changes(tmp_p
     try:
         with pytest.MonkeyPatch.context() as patch:
             patch.setenv("TZ", "America/Toronto")
-            fill_history(tmp_path, spans)
+            merge_history(tmp_path, spans)
             with read_history(tmp_path) as history:
                 patch.setenv("TZ", "Asia/Kathmandu")
                 totals = history.totals(0, 2**40)

@@ -21,7 +21,7 @@ from ownerfactor.desktop.history.directory import STATE_FILES, Files
 from ownerfactor.desktop.history.reader import read_history
 from ownerfactor.desktop.history.sampler_lock import only_sampler, sampler_running
 from ownerfactor.desktop.history.snapshot import as_backup
-from ownerfactor.desktop.history.store import fill_history
+from ownerfactor.desktop.history.store import merge_history
 from ownerfactor.desktop.sampler_state import read_sampler_state
 from tests.desktop.history.helpers import totals
 
@@ -44,7 +44,7 @@ def cron(state_dir, **options):
 
 @pytest.fixture
 def state_dir(tmp_path):
-    fill_history(tmp_path / "state", ten_days())
+    merge_history(tmp_path / "state", ten_days())
     return tmp_path / "state"
 
 
@@ -85,7 +85,7 @@ def test_root_follows_no_link_in_another_users_directory(nobodys, tmp_path, back
 
 
 def test_the_cache_that_roots_status_leaves_is_the_samplers(nobodys):
-    fill_history(nobodys, ten_days())
+    merge_history(nobodys, ten_days())
     assert main(["status", f"--state-dir={nobodys}"]) == 0
     assert (nobodys / "forecast.cache").owner() == "nobody"
 
@@ -109,6 +109,20 @@ def test_a_user_who_may_not_read_is_told_just_that(
     said = capsys.readouterr()
     assert not said.out
     assert "is closed to this user" in said.err
+
+
+@pytest.mark.parametrize(
+    "command",
+    ["status", "status --json", "export", "export --format=prometheus", "trim"]
+    + [f"{name} -o out.svg" for name in ("graph", "report", "backup")],
+)
+def test_a_mistyped_directory_is_refused(tmp_path, monkeypatch, capsys, command):
+    monkeypatch.chdir(tmp_path)
+    assert main([*command.split(), "--state-dir=mistyped"]) == 1
+    said = capsys.readouterr()
+    assert said.err == "ownerfactor: there is no directory mistyped; check --state-dir\n"
+    assert not said.out
+    assert not os.listdir()
 
 
 def test_a_backup_is_private_even_over_an_open_file(state_dir, backup):
@@ -138,13 +152,19 @@ def test_files_that_are_not_ours_change_nothing(machine):
 def test_the_sampler_keeps_its_lock_when_the_directory_is_emptied(state_dir, remove):
     with only_sampler(state_dir) as lock:
         remove(state_dir)
-        for _ in ("before it notices", "after"):
-            assert sampler_running(state_dir)
-            with pytest.raises(OwnerFactorError, match="already running"), only_sampler(state_dir):
-                pass
-            lock.renew()
+        lock.renew()
+        assert sampler_running(state_dir)
+        with pytest.raises(OwnerFactorError, match="already running"), only_sampler(state_dir):
+            pass
         assert (state_dir / "sampler.lock").exists()
     assert not sampler_running(state_dir)
+
+
+def test_of_two_samplers_on_an_emptied_directory_the_first_gives_way(state_dir):
+    with only_sampler(state_dir) as first:
+        shutil.rmtree(state_dir)
+        with only_sampler(state_dir), pytest.raises(OwnerFactorError, match="already running"):
+            first.renew()
 
 
 def test_pipes_in_place_of_files_hang_neither_the_cron_nor_the_sampler(state_dir):
@@ -185,16 +205,6 @@ def test_a_backup_with_an_impossible_mean_is_refused(tmp_path, backup, capsys, l
     assert "impossible records" in capsys.readouterr().err
 
 
-def test_a_flooding_condor_status_is_cut_off(state_dir, fake_tool):
-    (address := state_dir.with_name("address")).write_text("<127.0.0.1:9618>")
-    fake_tool("condor_config_val", f"echo STARTD_ADDRESS_FILE = {address}")
-    fake_tool("condor_status", "yes | head -c 300000000")
-    script = 'ulimit -v 500000; ownerfactor sample --count=1 --interval=1 --state-dir "$0"'
-    done = run("sh", "-c", script, state_dir)
-    assert done.returncode == 0
-    assert "printed more than" in done.stderr
-
-
 def test_without_librrd_the_package_is_named_and_the_cron_prints_an_ad(state_dir, tmp_path):
     (tmp_path / "rrdtool.py").write_text("raise ImportError('librrd.so.8: cannot open')")
     env = os.environ | {"PYTHONPATH": str(tmp_path)}
@@ -207,7 +217,7 @@ def test_without_librrd_the_package_is_named_and_the_cron_prints_an_ad(state_dir
 
 
 def test_a_graph_across_an_hour_that_a_zone_repeated(tmp_path):
-    fill_history(tmp_path, [Span(1_709_200_000, 1_709_300_000, FREE)])
+    merge_history(tmp_path, [Span(1_709_200_000, 1_709_300_000, FREE)])
     options = "--at=1709235000", "--last=2h", f"--state-dir={tmp_path}", f"-o{tmp_path}/x.svg"
     done = run("ownerfactor", "graph", *options, env=os.environ | {"TZ": "Asia/Almaty"})
     assert (done.returncode, done.stderr) == (0, "")

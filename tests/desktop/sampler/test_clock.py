@@ -5,7 +5,7 @@ from ownerfactor.desktop.ad.assess import findings
 from ownerfactor.desktop.history import recorder
 from ownerfactor.desktop.history.reader import read_history
 from ownerfactor.desktop.history.store import fill_history
-from tests.desktop.history.helpers import same_rows, stored_rows
+from tests.desktop.history.helpers import same_rows, set_aside, stored_rows
 from tests.fake_machine import NOON
 
 YEAR = 365 * DAY
@@ -70,9 +70,7 @@ def test_a_clock_that_is_weeks_behind_cannot_move_or_overwrite_history(machine, 
 
 
 @pytest.mark.parametrize("ahead", [3 * DAY, YEAR, 3 * YEAR, 70 * YEAR])
-def test_a_run_far_in_the_future_erases_nothing_and_is_brought_back(
-    machine, past, monkeypatch, ahead
-):
+def test_a_run_far_in_the_future_erases_nothing_and_is_set_aside(machine, past, monkeypatch, ahead):
     monkeypatch.setattr(recorder, "RECORDS_A_SNAPSHOT", 8)  # snapshots under the wrong clock too
     machine.session(5)
     machine.reboot(off_for=HOUR)
@@ -81,7 +79,8 @@ def test_a_run_far_in_the_future_erases_nothing_and_is_brought_back(
     machine.wall -= ahead
     machine.reboot(off_for=HOUR)
     machine.session(5)
-    assert machine.seconds(NOON)[:2] == (600, 1200)
+    assert machine.seconds(NOON)[:2] == (600, 0)
+    assert set_aside(machine.state_dir) == (0, 1200)
     assert history_end(machine) == machine.wall
     assert past()
 
@@ -91,17 +90,19 @@ def test_a_jump_ahead_and_back_within_one_run(machine, past):
     for step, owner in ((0, False), (YEAR, True), (-YEAR, False)):
         machine.wall += step
         machine.record(sampler, 5, owner)
-    assert machine.seconds(NOON) == (600, 300, 0)
-    assert machine.seconds(NOON + 300, NOON + 600) == (0, 300, 0)
+    assert machine.seconds(NOON) == (600, 0, 0)
+    assert machine.seconds(NOON + 300, NOON + 600) == (0, 0, 0)
+    assert set_aside(machine.state_dir) == (0, 300)
     assert past()
 
 
-def test_a_first_ever_run_in_the_future_is_brought_back(machine):
+def test_a_first_ever_run_in_the_future_is_set_aside(machine):
     machine.wall += YEAR
     machine.session(5, owner=True)
     machine.wall -= YEAR
     machine.session(5)
-    assert machine.seconds(NOON, NOON + 600) == (300, 300, 0)
+    assert machine.seconds(NOON, NOON + 600) == (300, 0, 0)
+    assert set_aside(machine.state_dir) == (0, 300)
 
 
 def test_a_hundred_days_off_are_off_and_recording_carries_on(machine):

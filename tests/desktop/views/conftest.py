@@ -3,7 +3,7 @@ import time
 import pytest
 
 from ownerfactor.cli import main
-from ownerfactor.desktop.history.store import fill_history
+from ownerfactor.desktop.history.store import merge_history
 from tests.synthetic import office_desktop
 
 
@@ -25,7 +25,7 @@ def local_zone():
 def office(tmp_path_factory):
     """A state directory with 30 synthetic weeks, up to now."""
     state_dir = tmp_path_factory.mktemp("office")
-    fill_history(state_dir, office_desktop(30, int(time.time())))
+    merge_history(state_dir, office_desktop(30, int(time.time())))
     return state_dir
 
 

@@ -7,9 +7,9 @@ from ownerfactor.base import palette, words
 from ownerfactor.base.levels import DAY, FREE, HOUR, OFF, OWNER, Span
 from ownerfactor.desktop.ad.assess import assess, findings
 from ownerfactor.desktop.history.reader import read_history
-from ownerfactor.desktop.history.store import fill_history
+from ownerfactor.desktop.history.store import merge_history
 from ownerfactor.desktop.views.graphs import GRAPHS
-from ownerfactor.desktop.views.window import Window, latest, parse_length
+from ownerfactor.desktop.views.window import Window, latest, parse_past_time, window_length
 from tests.desktop.views.png import colours_across
 from tests.synthetic import office_desktop
 
@@ -62,7 +62,7 @@ def test_every_graph_draws_at_every_range(ownerfactor, office, tmp_path, last):
     ],
 )
 def test_a_gap_does_not_look_like_idle_time(ownerfactor, tmp_path, name, expected):
-    fill_history(tmp_path / "s", hours(MIDNIGHT, BUSY, None, IDLE, OFF, OWNER))
+    merge_history(tmp_path / "s", hours(MIDNIGHT, BUSY, None, IDLE, OFF, OWNER))
     options = ["--last", "5h", "--at", MIDNIGHT, "--state-dir", tmp_path / "s"]
     ownerfactor("graph", name, *options, "-o", tmp_path / "g.png")
     runs = seen_in(tmp_path / "g.png")
@@ -74,7 +74,7 @@ def test_a_gap_does_not_look_like_idle_time(ownerfactor, tmp_path, name, expecte
 
 def test_an_old_imported_history_shows_its_last_week_of_presence(ownerfactor, tmp_path):
     spans = [Span(MIDNIGHT - 9 * DAY, MIDNIGHT - DAY, FREE), Span(MIDNIGHT - DAY, MIDNIGHT, OWNER)]
-    fill_history(tmp_path / "s", spans)
+    merge_history(tmp_path / "s", spans)
     ownerfactor("graph", "--state-dir", tmp_path / "s", "-o", tmp_path / "g.png")
     (first, free), (second, owner) = seen_in(tmp_path / "g.png")
     assert (first, second, round(free / owner)) == ("free", "owner", 6)
@@ -92,7 +92,7 @@ def test_a_few_seconds_of_sampling_fill_the_picture(ownerfactor, machine, tmp_pa
 
 def test_legends_give_the_ads_own_numbers(tmp_path):
     now = MIDNIGHT + 12 * HOUR + 17
-    fill_history(tmp_path, office_desktop(6, now))
+    merge_history(tmp_path, office_desktop(6, now))
     with read_history(tmp_path) as history:
         notes = [
             note
@@ -120,7 +120,7 @@ def test_the_printed_command_runs_whatever_the_names(ownerfactor, tmp_path, monk
     monkeypatch.chdir(tmp_path)
     # At midnight the live archive has no unfinished row, which only the command would draw grey.
     monkeypatch.setattr(time, "time", lambda: MIDNIGHT)
-    fill_history(tmp_path / HOSTILE, hours(MIDNIGHT, BUSY, None, IDLE))
+    merge_history(tmp_path / HOSTILE, hours(MIDNIGHT, BUSY, None, IDLE))
     options = [name, "--last=3h", f"--state-dir={HOSTILE}", f"--title={HOSTILE}\n"]
     ownerfactor("graph", *options, "-o", "ours.png")
     command = ownerfactor("graph", *options, f"--output={HOSTILE}.png", "--print-command")
@@ -145,8 +145,26 @@ def test_an_unknown_extension_is_refused(ownerfactor, office, tmp_path):
 
 @pytest.mark.parametrize("text", ["7", "0d", "3y", "-1d", "1e9d", "6mo", ""])
 def test_a_range_needs_a_unit_and_a_sane_size(text):
-    with pytest.raises(ValueError, match="such as"):
-        parse_length(text)
+    with pytest.raises(ValueError, match="a length from 1m to 2y"):
+        window_length(text)
+
+
+@pytest.mark.parametrize(
+    "text", ["1706686200", "2024-01-31T07:30Z", "2024-01-31T08:30", "31 Jan 2024 8:30"]
+)
+def test_a_time_is_spelled_as_in_a_file_and_is_local_by_default(local_zone, text):
+    local_zone("Europe/Berlin")
+    assert parse_past_time(text) == 1706686200
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [("01/02/2024", "ambiguous"), ("2023-10-29T02:30", "twice"), ("2999-01-01", "a past time")],
+)
+def test_a_doubtful_time_is_refused_with_its_cause(local_zone, text, cause):
+    local_zone("Europe/Berlin")
+    with pytest.raises(ValueError, match=cause):
+        parse_past_time(text)
 
 
 def test_a_range_across_a_clock_change_names_both_zones(local_zone):

@@ -8,7 +8,7 @@ import pytest
 from ownerfactor.base.errors import NoHistory
 from ownerfactor.base.levels import DAY, FREE, HOUR, OFF, OWNER, UNKNOWN, Span
 from ownerfactor.desktop.history.reader import read_history
-from ownerfactor.desktop.history.store import fill_history
+from ownerfactor.desktop.history.store import merge_history
 from ownerfactor.logs import read_machines
 from ownerfactor.logs.times import parse_time
 from tests.sandbox.layers import CHECKOUT
@@ -72,7 +72,7 @@ def mixed(tmp_path):
         Span(T + 3 * HOUR, T + 3 * HOUR + 900, OFF),
         Span(T + 3 * HOUR + 900, T + 3 * HOUR + 1800, sampled),
     ]
-    fill_history(tmp_path / "mixed", spans)
+    merge_history(tmp_path / "mixed", spans)
     return ["export", "--state-dir", tmp_path / "mixed", f"--machine={HOSTILE}"]
 
 
@@ -96,6 +96,13 @@ def test_json_holds_the_same_as_csv_with_null_for_empty(ownerfactor, mixed):
     for row, cells in zip(document["rows"], table, strict=True):
         _, start, end, *numbers = cells.values()
         assert list(row.values()) == [start, end, *(float(n) if n else None for n in numbers)]
+
+
+@pytest.mark.parametrize("length", ["2d", "2 days", "1d24h", "48 Hours"])
+def test_a_range_is_spelled_like_any_other_length(ownerfactor, office, length):
+    options = "--format=json", "--resolution", "1 hour", "--last", length
+    rows = json.loads(ownerfactor("export", "--state-dir", office, *options))["rows"]
+    assert parse_time(rows[-1]["end"], None) - parse_time(rows[0]["start"], None) == 2 * 86400
 
 
 @pytest.mark.parametrize("options", [[], ["--resolution=1d"], ["--resolution=1y"]])
@@ -124,7 +131,7 @@ def test_intervals_come_back_with_the_same_shares(ownerfactor, tmp_path, seed):
         end = start + rng.randint(1, rng.choice([50, 2000, DAY]))
         spans.append(Span(start, end, rng.choice([FREE, FREE, OWNER, OFF, UNKNOWN])))
         start = end
-    fill_history(tmp_path / "old", spans)
+    merge_history(tmp_path / "old", spans)
     file = tmp_path / "intervals.csv"
     options = ["--format=intervals", f"--machine={HOSTILE}", "-o", file]
     ownerfactor("export", "--state-dir", tmp_path / "old", *options)
@@ -136,7 +143,7 @@ def test_a_change_of_state_within_a_row_keeps_its_second(ownerfactor, tmp_path):
     edges = [T + 7, T + 1000, T + 2013, T + 3059, T + 4001, T + 5005]
     states = [FREE, OWNER, UNKNOWN, OFF, FREE]
     spans = [Span(*span) for span in zip(edges, edges[1:], states, strict=False)]
-    fill_history(tmp_path / "s", spans)
+    merge_history(tmp_path / "s", spans)
     file = tmp_path / "intervals.csv"
     ownerfactor("export", "--state-dir", tmp_path / "s", "--format=intervals", "-o", file)
     (read,) = read_machines([file], None, print).values()
@@ -145,7 +152,7 @@ def test_a_change_of_state_within_a_row_keeps_its_second(ownerfactor, tmp_path):
 
 def test_a_visit_within_one_row_moves_to_its_middle(ownerfactor, tmp_path):
     spans = [Span(T, T + 61, FREE), Span(T + 61, T + 71, OWNER), Span(T + 71, T + 180, FREE)]
-    fill_history(tmp_path / "s", spans)
+    merge_history(tmp_path / "s", spans)
     lines = ownerfactor("export", "--state-dir", tmp_path / "s", "--format=intervals").splitlines()
     assert lines[2].endswith(",2023-11-15T00:01:25Z,2023-11-15T00:01:35Z,owner")
 
@@ -153,7 +160,7 @@ def test_a_visit_within_one_row_moves_to_its_middle(ownerfactor, tmp_path):
 def test_intervals_from_several_machines_feed_replay(ownerfactor, tmp_path):
     files = [tmp_path / f"{seed}.csv" for seed in range(3)]
     for seed, file in enumerate(files):
-        fill_history(tmp_path / file.stem, office_desktop(5, T, seed=seed))
+        merge_history(tmp_path / file.stem, office_desktop(5, T, seed=seed))
         options = ["--format=intervals", f"--machine=pc{seed}", "-o", file]
         ownerfactor("export", "--state-dir", tmp_path / file.stem, *options)
     result = json.loads(ownerfactor("replay", *files, "--timezone=UTC", "--json"))

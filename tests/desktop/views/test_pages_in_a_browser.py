@@ -11,7 +11,7 @@ from playwright.sync_api import expect, sync_playwright
 from ownerfactor.base.levels import DAY, DOZING, FREE, HOUR, OFF, OWNER, QUARTER, Span
 from ownerfactor.condor.classad import plain
 from ownerfactor.desktop.ad.assess import assess, findings
-from ownerfactor.desktop.history.store import fill_history
+from ownerfactor.desktop.history.store import merge_history
 from ownerfactor.pool.machines.ads import SlotAd
 from ownerfactor.pool.machines.command import pool_page
 from ownerfactor.pool.machines.compare import rank_machines, summarise
@@ -117,7 +117,7 @@ def report(ownerfactor, visit, tmp_path):
 
 
 def test_a_full_report_answers_first_and_agrees_with_the_ad(report, tmp_path):
-    fill_history(tmp_path / "s", [*office_desktop(8, T - HOUR), Span(T - HOUR, T, FREE)])
+    merge_history(tmp_path / "s", [*office_desktop(8, T - HOUR), Span(T - HOUR, T, FREE)])
     page = report(tmp_path / "s", "--at", T, "--title", HOSTILE)
     ad = plain(findings(tmp_path / "s", at=T))
 
@@ -137,7 +137,7 @@ def test_a_full_report_answers_first_and_agrees_with_the_ad(report, tmp_path):
 
 def test_an_hour_of_data_claims_little(report, tmp_path):
     now = int(time.time())
-    fill_history(tmp_path / "s", [Span(now - HOUR, now, OWNER)])
+    merge_history(tmp_path / "s", [Span(now - HOUR, now, OWNER)])
     page = report(tmp_path / "s")
     assert page.inner_text("h1") == "Too early to tell"
     assert page.locator(".heat .unseen").count() >= 7 * 24 - 2
@@ -161,7 +161,7 @@ def test_the_week_keeps_its_numbers_on_a_phone_and_its_colours_when_they_are_for
 def test_a_young_machine_says_how_little_it_has_seen(report, tmp_path):
     now = int(time.time())
     measured = FREE._replace(load_seen=1, owner_load=1.95, cores=8)
-    fill_history(tmp_path / "s", [Span(now - HOUR, now - 60, FREE), Span(now - 60, now, measured)])
+    merge_history(tmp_path / "s", [Span(now - HOUR, now - 60, FREE), Span(now - 60, now, measured)])
     tiles = report(tmp_path / "s").locator(".tiles > div").all_inner_texts()
     assert ["still learning" in tile for tile in tiles] == [True, True, True, False]
     assert "if started now" in tiles[1]
@@ -173,7 +173,7 @@ def test_the_owners_zone_decides_what_working_hours_are(report, local_zone, tmp_
     california = ZoneInfo("America/Los_Angeles")
     hours = {t: datetime.fromtimestamp(t, california) for t in range(T - 9 * DAY, T, HOUR)}
     at_work = {t for t, local in hours.items() if local.weekday() < 5 and 8 <= local.hour < 18}
-    fill_history(
+    merge_history(
         tmp_path / "s", [Span(t, t + HOUR, OWNER if t in at_work else FREE) for t in hours]
     )
     assert "give --timezone" in report(tmp_path / "s").inner_text("#week")
@@ -184,7 +184,7 @@ def test_the_owners_zone_decides_what_working_hours_are(report, local_zone, tmp_
 
 def test_a_history_that_ends_in_off_time_says_that_it_is_off(report, tmp_path):
     now = int(time.time()) // QUARTER * QUARTER
-    fill_history(tmp_path / "s", [Span(now - DAY, now - HOUR, FREE), Span(now - HOUR, now, OFF)])
+    merge_history(tmp_path / "s", [Span(now - DAY, now - HOUR, FREE), Span(now - HOUR, now, OFF)])
     page = report(tmp_path / "s", "--at", now)
     assert time.strftime("off since %a %d %b %Y, %H:%M", time.gmtime(now - HOUR)) in (
         page.inner_text(".notice")
@@ -196,7 +196,7 @@ def test_a_history_that_ends_in_off_time_says_that_it_is_off(report, tmp_path):
 def test_a_cell_has_the_colour_of_the_figure_that_it_shows(report, tmp_path):
     spans = [Span(T, T + 375, OWNER), Span(T + 375, T + HOUR, FREE)]  # 89.6% free
     spans += [Span(T + HOUR, T + HOUR + 735, OWNER), Span(T + HOUR + 735, T + 2 * HOUR, FREE)]
-    fill_history(tmp_path / "s", spans)
+    merge_history(tmp_path / "s", spans)
     cells = report(tmp_path / "s").locator(".heat td[class^=level]").all()
     assert [(cell.get_attribute("class"), cell.inner_text()) for cell in cells] == [
         ("level0", "90"),
@@ -205,7 +205,7 @@ def test_a_cell_has_the_colour_of_the_figure_that_it_shows(report, tmp_path):
 
 
 def test_htcondors_own_hibernation_does_not_count_against_a_machine(report, tmp_path):
-    fill_history(
+    merge_history(
         tmp_path / "s", [Span(T - 8 * DAY, T - 4 * DAY, DOZING), Span(T - 4 * DAY, T, FREE)]
     )
     page = report(tmp_path / "s")
@@ -220,7 +220,7 @@ def test_with_no_data_the_page_says_how_to_start(report, tmp_path):
 
 
 def test_an_old_history_is_shown_as_it_was_and_says_so(report, tmp_path):
-    fill_history(tmp_path / "s", [Span(T - 9 * DAY, T, FREE), Span(T, T + HOUR, OFF)])
+    merge_history(tmp_path / "s", [Span(T - 9 * DAY, T, FREE), Span(T, T + HOUR, OFF)])
     page = report(tmp_path / "s")
     assert "since Wed 15 Nov 2023, 00:00" in page.inner_text(".notice")
     assert page.inner_text("h1") == "Excellent for jobs, at any hour"
@@ -228,7 +228,7 @@ def test_an_old_history_is_shown_as_it_was_and_says_so(report, tmp_path):
 
 def test_a_stopped_sampler_is_pointed_out_and_no_forecast_is_given(report, tmp_path):
     now = int(time.time())
-    fill_history(tmp_path / "s", [Span(now - 9 * DAY, now - DAY, FREE)])
+    merge_history(tmp_path / "s", [Span(now - 9 * DAY, now - DAY, FREE)])
     page = report(tmp_path / "s")
     assert "stale" in page.inner_text(".notice")
     assert "There is no forecast" in page.inner_text("#forecast")

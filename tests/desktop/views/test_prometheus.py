@@ -9,7 +9,7 @@ from ownerfactor.base.levels import FREE, HOUR, OWNER, Span
 from ownerfactor.base.metrics import family, labels
 from ownerfactor.condor.classad import plain
 from ownerfactor.desktop.ad.assess import assess
-from ownerfactor.desktop.history.store import fill_history
+from ownerfactor.desktop.history.store import merge_history
 from ownerfactor.desktop.sampler_state import SEEN, SOURCE, SamplerState, write_sampler_state
 from ownerfactor.desktop.views.prometheus import GAUGES
 from tests.sandbox.layers import CHECKOUT
@@ -25,7 +25,7 @@ def gauges(text):
 
 def test_the_textfile_has_the_ads_numbers(ownerfactor, tmp_path, monkeypatch):
     monkeypatch.setattr(time, "time", lambda: T)
-    fill_history(tmp_path / "s", office_desktop(3, T))
+    merge_history(tmp_path / "s", office_desktop(3, T))
     ownerfactor("export", "--state-dir", tmp_path / "s", "-o", tmp_path / "ownerfactor.prom")
     found, ad = gauges((tmp_path / "ownerfactor.prom").read_text()), plain(assess(tmp_path / "s"))
     assert found["ownerfactor_status", "ok"] == 1
@@ -41,8 +41,8 @@ def test_the_textfile_does_not_tell_whether_the_owner_is_there(ownerfactor, tmp_
     monkeypatch.setattr(time, "time", lambda: T)
 
     def exported(name, last_hour):
-        fill_history(tmp_path / name, [Span(T - HOUR, T, last_hour)])
-        fill_history(tmp_path / name, office_desktop(3, T))
+        merge_history(tmp_path / name, [Span(T - HOUR, T, last_hour)])
+        merge_history(tmp_path / name, office_desktop(3, T))
         return gauges(ownerfactor("export", "--format=prometheus", "--state-dir", tmp_path / name))
 
     assert exported("there", OWNER) == pytest.approx(exported("away", FREE), abs=0.011)

@@ -13,7 +13,7 @@ from ownerfactor.base.levels import DAY, FREE, HOUR, OFF, OWNER, QUARTER, Span
 from ownerfactor.base.words import percent
 from ownerfactor.desktop.history.directory import KEEP, write_note
 from ownerfactor.desktop.history.sampler_lock import only_sampler
-from ownerfactor.desktop.history.store import fill_history
+from ownerfactor.desktop.history.store import merge_history
 
 END = 1_700_006_400  # 2023-11-15, 01:00 in Berlin, so four weeks take in the end of summer time
 BERLIN = ZoneInfo("Europe/Berlin")
@@ -39,7 +39,7 @@ def verdict_on(report, tmp_path):
     def verdict_on(state_at, days=28, end=END):
         times = range(end - days * DAY, end, QUARTER)
         states = {t: state_at(datetime.fromtimestamp(t, BERLIN)) for t in times}
-        fill_history(tmp_path / "s", [Span(t, t + QUARTER, s) for t, s in states.items() if s])
+        merge_history(tmp_path / "s", [Span(t, t + QUARTER, s) for t, s in states.items() if s])
         return report("--timezone", BERLIN, "--at", end)
 
     return verdict_on
@@ -115,7 +115,7 @@ def test_a_machine_that_keeps_five_days_gets_a_grade_once_its_status_is_ok(
     report, ownerfactor, tmp_path
 ):
     now = int(time.time())
-    fill_history(tmp_path / "s", [Span(now - 5 * DAY, now, FREE)])
+    merge_history(tmp_path / "s", [Span(now - 5 * DAY, now, FREE)])
     write_note(tmp_path / "s" / KEEP, 5 * DAY)
     assert "Status: ok" in ownerfactor("status", "--state-dir", tmp_path / "s")
     headline, _, text = report()
@@ -127,7 +127,7 @@ def test_the_page_and_the_terminal_round_alike(report, ownerfactor, tmp_path):
     now = int(time.time())
     visit = Span(now - 9 * DAY, now - 9 * DAY + QUARTER, OWNER)
     start = now - 30 * DAY + QUARTER
-    fill_history(
+    merge_history(
         tmp_path / "s", [Span(start, visit.start, FREE), visit, Span(visit.end, now, FREE)]
     )
     status = ownerfactor("status", "--state-dir", tmp_path / "s")
@@ -139,7 +139,7 @@ def test_the_page_and_the_terminal_round_alike(report, ownerfactor, tmp_path):
 
 def test_a_running_sampler_needs_no_next_step(report, tmp_path):
     now = int(time.time())
-    fill_history(tmp_path / "s", [Span(now - HOUR, now, FREE)])
+    merge_history(tmp_path / "s", [Span(now - HOUR, now, FREE)])
     assert "No sampler is running" in report()[2]
     with only_sampler(tmp_path / "s"):
         assert "No sampler is running" not in report()[2]
@@ -148,7 +148,7 @@ def test_a_running_sampler_needs_no_next_step(report, tmp_path):
 def test_a_mistyped_directory_or_a_damaged_history_says_what_to_do(ownerfactor, tmp_path):
     command = "report", "-o", tmp_path / "r.html", "--state-dir", tmp_path / "s"
     assert "check --state-dir" in ownerfactor(*command, status=1)
-    fill_history(tmp_path / "s", [Span(END - DAY, END, FREE)])
+    merge_history(tmp_path / "s", [Span(END - DAY, END, FREE)])
     (archive,) = (tmp_path / "s").glob("*.rrd")
     archive.write_bytes(archive.read_bytes()[:5000])
     assert re.search("is damaged.*systemctl restart ownerfactor", ownerfactor(*command, status=1))

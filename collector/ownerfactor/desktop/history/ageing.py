@@ -12,8 +12,7 @@ from typing import NamedTuple
 
 from ownerfactor.base.levels import DAY, HOUR, QUARTER, UNKNOWN, WEEK, Span
 from ownerfactor.base.timeline import averaged, clipped, patched, unknown
-from ownerfactor.desktop.history.directory import KEEP, read_note
-from ownerfactor.desktop.history.schema import KEPT, Schema
+from ownerfactor.desktop.history.directory import KEEP, KEPT, Schema, read_note
 
 SHORTEST_GAP = QUARTER
 LONGEST_PROBATION = 14 * DAY
@@ -39,7 +38,7 @@ class Gap(NamedTuple):
         return self.end - self.start
 
 
-class Survey:
+class Extent:
     """Where a history ends, and how far its dates can be believed."""
 
     def __init__(self, spans: Iterable[Span], start: int = 0) -> None:

@@ -9,12 +9,11 @@ from itertools import chain, islice
 from pathlib import Path
 
 from ownerfactor.base.errors import DamagedHistory
-from ownerfactor.base.files import plain_file, private
+from ownerfactor.base.files import make_plain_file, plain_file
 from ownerfactor.base.levels import DAY, UNKNOWN, Levels, Span, total
 from ownerfactor.desktop.history import librrd
-from ownerfactor.desktop.history.directory import Busy
+from ownerfactor.desktop.history.directory import STEP, Busy, Schema
 from ownerfactor.desktop.history.journal import denoised, is_possible, levels_from
-from ownerfactor.desktop.history.schema import STEP, Schema
 
 _HEARTBEAT = 1_000_000_000
 
@@ -51,7 +50,7 @@ class Archive:
             raise OSError(f"cannot create {path}: {str(error) or 'the disk is full'}") from None
         archive = cls(path, schema)
         archive.update(chain([Span(start, first.start, UNKNOWN), first], spans))
-        with open(path, "rb", opener=private) as file:
+        with open(path, "rb", opener=make_plain_file) as file:
             os.fchmod(file.fileno(), 0o640)
             os.fsync(file.fileno())
             # While it stays cached from its creation, each update writes out about a megabyte.
@@ -82,7 +81,7 @@ class Archive:
             yield Span(time, time + step, levels or UNKNOWN)
 
     def _rows(self, start: int, end: int, step: int) -> Iterator[tuple[int, Levels | None]]:
-        """Unchecked, by their start. None where nothing was ever written."""
+        """Unchecked rows, each with its start. A row is None where nothing was ever written."""
         window = f"-s{librrd.time(start)}", f"-e{librrd.time(end - 1)}"
         with self._opened() as name:
             (first, _, found), _, rows = librrd.call("fetch", name, "AVERAGE", f"-r{step}", *window)
@@ -103,7 +102,7 @@ class Archive:
         return [Span(self.rows_end, self.end, levels)]
 
     def _check_counts(self) -> None:
-        """Even `info` trusts these, and reads as far as they say."""
+        """Check the header's counts ourselves: even `info` reads as far as they say."""
         head = struct.Struct("4s5sdLLL")
         try:
             with open(self.path, "rb", opener=plain_file) as file:
@@ -154,7 +153,7 @@ class Archive:
 
 
 class SalvagedArchive(Archive):
-    """A bad row reads as what the longer row that holds it has left, after its sound rows."""
+    """A damaged archive. A bad row is worked out from the longer row that holds it."""
 
     def fetch(self, start: int, end: int, step: int) -> Iterator[Span]:
         rows = list(self._rows(start, end, step))

@@ -5,10 +5,10 @@ import os
 from collections.abc import Iterable
 from pathlib import Path
 
-from ownerfactor.base.files import is_plain_file, plain_file, private, sync
+from ownerfactor.base.files import is_plain_file, make_plain_file, plain_file, sync
 from ownerfactor.base.levels import DAY, UNKNOWN, Span
 from ownerfactor.base.timeline import patched, unknown
-from ownerfactor.desktop.history.ageing import Survey, probation, thinned
+from ownerfactor.desktop.history.ageing import Extent, probation, thinned
 from ownerfactor.desktop.history.directory import Files
 from ownerfactor.desktop.history.merge import combined
 from ownerfactor.desktop.history.snapshot import salvage_snapshot, write_snapshot
@@ -18,7 +18,6 @@ FUTURE = "aside-future.gz"
 BACKUPS = (OTHER_MACHINE, FUTURE)  # `restore` takes these
 
 _DAMAGED = ("damaged-history.gz", "damaged-snapshot.gz")
-
 _LARGEST_DAMAGED = 12_000_000
 
 
@@ -27,11 +26,11 @@ def kept_damaged(state_dir: Path) -> list[Path]:
 
 
 def keep_damaged(path: Path, now: int) -> Path:
-    """Only the latest casualty of each kind is kept, which bounds the room that they take."""
+    """Keep a packed copy of a damaged file. It replaces the last of its kind, to save room."""
     copy = path.with_name(f"damaged-{path.name.partition('.')[0]}.gz")
     with (
         open(path, "rb", opener=plain_file) as damaged,
-        open(copy, "wb", opener=private) as file,
+        open(copy, "wb", opener=make_plain_file) as file,
         gzip.GzipFile(path.name, "wb", compresslevel=4, fileobj=file) as packed,
     ):
         while damaged.tell() < _LARGEST_DAMAGED and (block := damaged.read(1 << 16)):
@@ -42,18 +41,18 @@ def keep_damaged(path: Path, now: int) -> Path:
 
 
 def set_aside(path: Path, spans: Iterable[Span]) -> None:
-    """What the file already holds for other times stays."""
+    """Add spans to one of the BACKUPS. What it already holds for other times stays."""
     _write(path, combined(spans, read_aside(path)))
 
 
 def age(state_dir: Path, now: int, keep: int, elapsed: int) -> None:
-    """`elapsed` is for how long the clock that says `now` has carried on."""
+    """Thin or remove what was set aside. The clock that says `now` has held for `elapsed`."""
     for path in kept_damaged(state_dir):
         if abs(now - path.stat().st_mtime) >= DAY:  # A damaged file cannot be thinned.
             path.unlink()
     for path in (state_dir / name for name in BACKUPS):
         if spans := read_aside(path):
-            found = Survey(spans)
+            found = Extent(spans)
             believed = elapsed >= min(keep, probation(now - found.end))
             time = now if believed else found.trusted_time
             _write(path, thinned(spans, found.end, time, keep, Files(state_dir).schema))
@@ -70,7 +69,7 @@ def _write(path: Path, spans: Iterable[Span]) -> None:
         path.unlink(missing_ok=True)
         return
     staged = path.with_name("staged-aside")
-    with open(staged, "wb", opener=private) as file:
+    with open(staged, "wb", opener=make_plain_file) as file:
         write_snapshot(file, known)
     sync(staged)
     staged.replace(path)

@@ -8,15 +8,19 @@ import re
 import time
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
+from functools import cache
+from importlib import import_module
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 from zlib import crc32
 
 from ownerfactor.base.errors import NewerHistory, OwnerFactorError
-from ownerfactor.base.files import as_user_of, private, read_working_file, sync
-from ownerfactor.desktop.history.schema import load_schema
+from ownerfactor.base.files import as_user_of, make_plain_file, read_working_file, sync
+from ownerfactor.base.levels import DAY
 
 VERSION = 1
+STEP = 60  # seconds in the finest row
+KEPT = 732 * DAY  # by the coarsest rows
 
 # Every file that we put in a state directory, as patterns.
 CONTENTS = ("history.v*", "snapshot.v*", "journal.v*")  # also copies, such as history.v1.rrd.old
@@ -38,12 +42,34 @@ _CONTENTS = re.compile(r"(?:history|snapshot|journal)\.v(0|[1-9][0-9]?)\.(?:rrd|
 
 KEEP = "keep.note"  # for how many seconds history is kept
 MACHINE = "machine.note"  # which machine recorded it
-MOVED = "moved.note"  # how it was last moved in time
+MOVED = "moved.note"  # which part of it was last set aside as a false future
 AGED = "aged.note"  # up to when it has been aged while nothing is recorded
 
 
 class Busy(OwnerFactorError):
     """Another process is using the history. Nothing is wrong with it."""
+
+
+class Schema(NamedTuple):
+    """One format version's RRD layout, as its `vN.rrdschema` file gives it."""
+
+    definitions: tuple[str, ...]
+    columns: tuple[str, ...]
+    rows_by_step: dict[int, int]  # seconds a row -> rows kept, finest first
+
+
+@cache
+def load_schema(version: int) -> Schema:
+    # importlib.resources is too slow to import for the cron.
+    folder = import_module("ownerfactor.rrd_schemas").__path__[0]
+    with open(Path(folder, f"v{version}.rrdschema"), encoding="utf-8") as file:
+        definitions = tuple(word for line in file for word in line.partition("#")[0].split())
+    fields = [definition.split(":") for definition in definitions]
+    return Schema(
+        definitions,
+        columns=tuple(field[1] for field in fields if field[0] == "DS"),
+        rows_by_step={int(field[3]) * STEP: int(field[4]) for field in fields if field[0] == "RRA"},
+    )
 
 
 class Files:
@@ -80,7 +106,7 @@ def _names_in(state_dir: Path) -> list[str]:
 
 
 def formats_present(state_dir: Path) -> list[Files]:
-    """Oldest first. There are two only while a migration is under way."""
+    """The files of each format present, oldest first. There are two only during a migration."""
     present = []
     for version in _versions_present(state_dir):
         with suppress(FileNotFoundError):  # There never was such a format.
@@ -132,7 +158,7 @@ def readers_kept_out(state_dir: Path, patience: float) -> Iterator[None]:
 
 @contextmanager
 def writing(state_dir: Path, patience: float) -> Iterator[None]:
-    """One writer at a time. Readers carry on, however long a rebuild takes."""
+    """Make the directory and be its only writer. Readers carry on, however long that takes."""
     prepare(state_dir)
     with write_lock(state_dir, patience):
         yield
@@ -142,7 +168,7 @@ def writing(state_dir: Path, patience: float) -> Iterator[None]:
 def write_lock(state_dir: Path, patience: float) -> Iterator[None]:
     with (
         as_user_of(state_dir),
-        locked(private(f"{state_dir}/write.lock", os.O_RDONLY), fcntl.LOCK_EX, patience),
+        locked(make_plain_file(f"{state_dir}/write.lock", os.O_RDONLY), fcntl.LOCK_EX, patience),
     ):
         yield
 
@@ -167,6 +193,7 @@ def _samplers_account(state_dir: Path) -> tuple[int, int]:
 
 
 def read_note(path: Path) -> Any:
+    """What `write_note` wrote, or None if it is missing or fails its checksum."""
     with suppress(OSError):
         checksum, _, body = read_working_file(path).partition(b" ")
         if checksum == b"%08x" % crc32(body):
@@ -176,7 +203,7 @@ def read_note(path: Path) -> Any:
 
 def write_note(path: Path, value: object) -> None:
     body = f"{json.dumps(value)}\n".encode()
-    with open(path, "wb", opener=private) as file:
+    with open(path, "wb", opener=make_plain_file) as file:
         file.write(b"%08x %s" % (crc32(body), body))
     sync(path)
     sync(path.parent)

@@ -16,7 +16,7 @@ class Identity(NamedTuple):
     network_cards: list[int]  # They tell a clone whose image was not given a new machine id.
 
     def differs_from(self, other: "Identity") -> bool:
-        """What either side does not know is no difference."""
+        """Whether they are surely two machines. What either does not know is no difference."""
         ids = {self.machine_id, other.machine_id} - {None}
         ours, theirs = set(self.network_cards), set(other.network_cards)
         return len(ids) > 1 or bool(ours and theirs and ours.isdisjoint(theirs))
@@ -33,7 +33,7 @@ def recorded_elsewhere(state_dir: Path, ours: Identity) -> bool:
 
 
 def claim(state_dir: Path, ours: Identity) -> None:
-    """A card that is absent today, or not up yet, stays on record."""
+    """Note that the history is ours. A card that is absent today stays on record."""
     noted = Identity(*read_note(state_dir / MACHINE) or (None, []))
     if not ours.differs_from(noted):
         cards = sorted({*ours.network_cards, *noted.network_cards})
@@ -52,7 +52,7 @@ def _machine_id(root: Path) -> int | None:
 
 
 def _built_in_address(card: Path) -> int | None:
-    """None for a virtual card, a made-up address, and a dock or a dongle."""
+    """A card's checksum. None for a virtual card, a made-up address, a dock or a dongle."""
     with suppress(OSError):
         built_in = "/usb" not in str((card / "device").resolve(strict=True))
         if built_in and (card / "addr_assign_type").read_bytes().strip() == b"0":

@@ -1,4 +1,4 @@
-"""`ownerfactor import`"""
+"""`ownerfactor import`: load logs and interval files into the history."""
 
 import argparse
 import sys
@@ -15,16 +15,9 @@ from ownerfactor.desktop.history.restore import say_withheld
 from ownerfactor.desktop.history.store import known_seconds, merge_history, refuse_if_stopped
 from ownerfactor.desktop.options import add_state_dir, state_dir
 from ownerfactor.desktop.owner.choices import choices_for, read_choices
-from ownerfactor.logs import (
-    interval_file,
-    logins,
-    nothing_in,
-    presence,
-    read_files,
-    some_of,
-    startlog,
-)
-from ownerfactor.logs.format import Reading, known, stacked, with_slots
+from ownerfactor.logs import logins, nothing_in, presence, read_files, some_of, startlog
+from ownerfactor.logs.format import Evidence, known, stacked, with_slots
+from ownerfactor.logs.intervals import reader as interval_file
 from ownerfactor.logs.times import parse_zone
 
 _START_LOG = "/var/log/condor/StartLog"
@@ -71,16 +64,16 @@ def run(args: argparse.Namespace) -> int:
     choices = own or choices_for(directory)
     if args.from_system:
         refuse_if_stopped(choices)  # before the logs are even read
-        readings = list(_from_system(args.timezone))
+        found = list(_from_system(args.timezone))
     else:
-        readings = _of_one_machine(list(read_files(args.files, args.timezone)), args.machine)
-    for reading in readings:
-        if args.dry_run or reading.format != interval_file.NAME:
-            print(printable(_summary(reading)))
-        for warning in reading.warnings:
+        found = _of_one_machine(list(read_files(args.files, args.timezone)), args.machine)
+    for evidence in found:
+        if args.dry_run or evidence.format != interval_file.NAME:
+            print(printable(_summary(evidence)))
+        for warning in evidence.warnings:
             print(f"ownerfactor: warning: {warning}", file=sys.stderr)
-    present = presence([reading.presence for reading in readings])
-    spans = with_slots(present, stacked(*(reading.slots for reading in readings)))
+    present = presence([evidence.presence for evidence in found])
+    spans = with_slots(present, stacked(*(evidence.slots for evidence in found)))
     if not (spans if args.replace else known(spans)):
         raise nothing_in(args.files or ["this machine's logs"])
     if args.dry_run:
@@ -88,7 +81,7 @@ def run(args: argparse.Namespace) -> int:
         print("Nothing was stored, because of --dry-run.")
         return 0
     merged = merge_history(directory, spans, args.replace, own)
-    whose = next((f" of {reading.machine!r}" for reading in readings if reading.machine), "")
+    whose = next((f" of {evidence.machine!r}" for evidence in found if evidence.machine), "")
     slots = f", and slot states for {duration(merged.slots_added)}" if merged.slots_added else ""
     print(f"Added {duration(merged.added)}{whose} to the history{slots}.")
     if args.replace:
@@ -99,44 +92,44 @@ def run(args: argparse.Namespace) -> int:
     return 0
 
 
-def _from_system(zone: tzinfo | None) -> Iterator[Reading]:
-    """One source that cannot be read does not cost the others."""
-    for name, places in PLACES.items():
+def _from_system(zone: tzinfo | None) -> Iterator[Evidence]:
+    """What this machine's own logs say. One that cannot be read does not cost the others."""
+    for name, places in ((startlog.NAME, _start_log), (logins.NAME, _logins)):
         try:
             paths = places()
-            if readings := list(read_files([p for p in paths if p.is_file()], zone, live=True)):
-                yield from (reading._replace(machine="") for reading in readings)
+            if found := list(read_files([p for p in paths if p.is_file()], zone, live=True)):
+                yield from (evidence._replace(machine="") for evidence in found)
             else:
                 print(f"{name}: nothing is recorded in {listed(list(map(str, paths)))}.")
         except (OwnerFactorError, OSError) as error:
             print(f"ownerfactor: warning: {name} left out: {error}", file=sys.stderr)
 
 
-def _of_one_machine(readings: list[Reading], wanted: str | None) -> list[Reading]:
-    """Logs whose paths name no machine belong to whichever is chosen."""
+def _of_one_machine(found: list[Evidence], wanted: str | None) -> list[Evidence]:
+    """The evidence about the wanted machine, with that of logs whose paths name none."""
     if wanted is None:
-        readings = [r for r in readings if known(r.presence) or r.slots or r.warnings] or readings
-    named = [reading for reading in readings if reading.machine]
-    names = sorted({reading.machine for reading in named})
+        found = [e for e in found if known(e.presence) or e.slots or e.warnings] or found
+    named = [evidence for evidence in found if evidence.machine]
+    names = sorted({evidence.machine for evidence in named})
     some = some_of(names)
     # Files of different formats may well be one machine's, whatever they are called.
-    if wanted is None and len(named) > len({reading.format for reading in named}):
+    if wanted is None and len(named) > len({evidence.format for evidence in named}):
         raise OwnerFactorError(f"the input has {len(names)} machines ({some}); add --machine NAME")
     if wanted is not None and names and wanted not in names:
         raise OwnerFactorError(f"the input has no machine named {wanted!r}, only {some}")
-    return [r for r in readings if wanted is None or r.machine in ("", wanted)]
+    return [e for e in found if wanted is None or e.machine in ("", wanted)]
 
 
-def _summary(reading: Reading) -> str:
+def _summary(evidence: Evidence) -> str:
     seconds = {
-        state: sum(span.seconds for span in reading.presence if getattr(span.levels, state))
+        state: sum(span.seconds for span in evidence.presence if getattr(span.levels, state))
         for state in ("free", "owner", "off")
     }
     parts = [f"{duration(length)} {state}" for state, length in seconds.items() if length]
-    if reading.slots:
-        parts.append(f"slot states for {duration(sum(span.seconds for span in reading.slots))}")
-    files = ", ".join(map(str, reading.paths))
-    return f"{reading.format} ({files}): {listed(parts) if parts else 'nothing'}."
+    if evidence.slots:
+        parts.append(f"slot states for {duration(sum(span.seconds for span in evidence.slots))}")
+    files = ", ".join(map(str, evidence.paths))
+    return f"{evidence.format} ({files}): {listed(parts) if parts else 'nothing'}."
 
 
 def _start_log() -> list[Path]:
@@ -145,6 +138,3 @@ def _start_log() -> list[Path]:
 
 def _logins() -> list[Path]:
     return list(map(Path, _LOGINS))
-
-
-PLACES = {startlog.NAME: _start_log, logins.NAME: _logins}

@@ -5,13 +5,12 @@ import struct
 from collections.abc import Callable, Iterable, Iterator
 from zlib import crc32
 
-from ownerfactor.base.files import is_plain_file, plain_file, private, sync
+from ownerfactor.base.files import is_plain_file, make_plain_file, plain_file, sync
 from ownerfactor.base.levels import MEASUREMENTS, NOISE, Levels, Span
 from ownerfactor.desktop.history.directory import Files
 
 _CHECKSUM_SIZE = 4
-
-_BLANK_RECORDS = 128
+_BLANK_RECORDS = 128  # written ahead, so that most appends need not grow the file
 
 
 def levels_from(columns: tuple[str, ...]) -> Callable[[Iterable[float]], Levels]:
@@ -34,14 +33,14 @@ def is_possible(row: Levels) -> bool:
 
 
 def denoised(row: Levels) -> Levels:
-    """Without rounding errors. A mean is a ratio, and two of them could make it anything."""
+    """The row without rounding errors, whose ratio could pass for a mean of any size."""
     unseen = (c for seen, cs in MEASUREMENTS.items() if getattr(row, seen) < NOISE for c in cs)
     row = row._replace(**dict.fromkeys(unseen, 0.0))
     return Levels._make(0.0 if level < NOISE else level for level in row)
 
 
 def has_possible_means(row: Levels) -> bool:
-    """For rows from outside, in which a tiny coverage could hide any mean from `is_possible`."""
+    """A stricter `is_possible`, for rows from outside: a tiny coverage could hide any mean."""
     most = {"load_seen": 1e5, "slots_seen": 1.001, "memory_seen": 1e10}
     return is_possible(row) and all(
         getattr(row, column) <= most[seen] * getattr(row, seen) + NOISE
@@ -50,7 +49,9 @@ def has_possible_means(row: Levels) -> bool:
     )
 
 
-class Records:
+class RecordFormat:
+    """How a span is stored in the journal and the snapshot: times, levels and a checksum."""
+
     def __init__(self, columns: tuple[str, ...]) -> None:
         self._body = struct.Struct(f"<qq{len(columns)}d")
         self._levels = levels_from(columns)
@@ -61,7 +62,7 @@ class Records:
         return body + crc32(body).to_bytes(_CHECKSUM_SIZE, "little")
 
     def unpack(self, record: bytes) -> Span | None:
-        """None if the record is torn or damaged."""
+        """The span, or None if the record is torn or damaged."""
         body, checksum = record[:-_CHECKSUM_SIZE], record[-_CHECKSUM_SIZE:]
         if len(record) != self.size or crc32(body) != int.from_bytes(checksum, "little"):
             return None
@@ -72,11 +73,11 @@ class Records:
 class Journal:
     def __init__(self, files: Files) -> None:
         self._path = files.journal
-        self._records = Records(files.schema.columns)
+        self._records = RecordFormat(files.schema.columns)
         self._blank = bytes(_BLANK_RECORDS * self._records.size)
 
     def __len__(self) -> int:
-        """Torn and damaged records count too."""
+        """The number of records, torn and damaged ones too."""
         if not is_plain_file(self._path):
             return 0
         with open(self._path, "rb", opener=plain_file) as file:
@@ -96,10 +97,10 @@ class Journal:
         return spans[::-1]
 
     def append(self, spans: Iterable[Span]) -> None:
-        """All of them or none."""
+        """Write all of the spans to the disk, or none."""
         length = len(self) * self._records.size
         data = b"".join(map(self._records.pack, spans))
-        with open(self._path, "r+b", buffering=0, opener=private) as file:
+        with open(self._path, "r+b", buffering=0, opener=make_plain_file) as file:
             try:
                 if length + len(data) > file.seek(0, os.SEEK_END):
                     data += self._blank

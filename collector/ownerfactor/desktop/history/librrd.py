@@ -45,9 +45,9 @@ def call(function: str, *arguments: str) -> Any:
 
 
 def time(unix_time: int) -> str:
-    """librrd takes even a Unix time to local time and back, which fails in a repeated hour.
+    """A Unix time as librrd's argument: a safe date, plus seconds.
 
-    It adds an offset in seconds afterwards.
+    librrd takes the date to local time and back, which would fail in a repeated hour.
     """
     whole, rest = divmod(abs(unix_time - _ANCHOR), _LARGEST_TERM)
     sign = "-" if unix_time < _ANCHOR else "+"
@@ -55,13 +55,13 @@ def time(unix_time: int) -> str:
 
 
 def name_of(descriptor: int) -> str:
-    """The binding dies of a path that is not UTF-8, and librrd would follow a link."""
+    """A name for an open file. The binding dies of a path not in UTF-8, and follows links."""
     return f"/proc/self/fd/{descriptor}"
 
 
 @contextmanager
 def name_in(directory: Path, name: str) -> Iterator[str]:
-    """The same for a file that librrd is to create."""
+    """A name, as safe as those of `name_of`, for a file that librrd is to create."""
     descriptor = os.open(directory, os.O_PATH)
     try:
         yield f"{name_of(descriptor)}/{name}"

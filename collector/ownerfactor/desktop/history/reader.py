@@ -20,7 +20,7 @@ _ROWS_A_FETCH = 120  # Python keeps the memory that the largest fetch took
 
 @contextmanager
 def read_history(state_dir: Path) -> Iterator["History"]:
-    """The sampler cannot update the archive meanwhile, so be brief."""
+    """Open the history. The sampler cannot update the archive meanwhile, so be brief."""
     if not (present := formats_present(state_dir)):
         raise NoHistory(f"no history has been recorded in {state_dir}")
     with reading(state_dir):
@@ -34,6 +34,8 @@ def open_history(files: Files, kind: type[Archive] = Archive) -> "History":
 
 
 class History:
+    """An open history, which picks the rows to read for each question."""
+
     def __init__(self, archive: Archive, journalled: list[Span], end: int) -> None:
         self.path = archive.path
         self.end = end
@@ -103,7 +105,7 @@ class History:
                 pass
 
     def _spans(self, start: int, end: int, coarsest: int) -> Iterator[Span]:
-        """In rows as long as `coarsest` where they fit, and in longer ones if none else is kept."""
+        """The time in rows up to `coarsest` long, or in longer ones where no others are kept."""
         end = min(end, self.end)
         time, stop = max(start, self._kept_from[HOUR]), min(end, self._archive.rows_end)
         while time < stop:
@@ -115,7 +117,7 @@ class History:
         yield from clipped(self._tail, start, end)
 
     def _longest_row(self, time: int, stop: int, coarsest: int) -> int:
-        """Of those that start at `time` and end by `stop`, or else the finest that is kept."""
+        """The longest row that starts at `time` and ends by `stop`, or else the finest kept."""
         fitting = (s for s in self._steps if s <= coarsest and time % s == 0 and time + s <= stop)
         return max([self.step_at(time), *fitting])
 
@@ -133,14 +135,6 @@ class History:
         return limit
 
 
-def _floor(time: int, step: int) -> int:
-    return time // step * step
-
-
-def _ceil(time: int, step: int) -> int:
-    return -(-time // step) * step
-
-
 def windows(history: History, now: int) -> dict[int, Levels]:
     """Totals, by the window's length in days."""
     midnight = now - now % DAY
@@ -149,3 +143,11 @@ def windows(history: History, now: int) -> dict[int, Levels]:
         days: Levels(*map(add, history.totals(now - days * DAY, midnight), today))
         for days in WINDOW_DAYS
     }
+
+
+def _floor(time: int, step: int) -> int:
+    return time // step * step
+
+
+def _ceil(time: int, step: int) -> int:
+    return -(-time // step) * step

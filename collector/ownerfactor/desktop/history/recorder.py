@@ -11,14 +11,13 @@ from ownerfactor.base.files import plain_status
 from ownerfactor.base.levels import DAY, WEEK, Span
 from ownerfactor.base.programs import in_a_child
 from ownerfactor.base.timeline import outside, patched, unknown
-from ownerfactor.desktop.history import aside, directory, identity, moving
-from ownerfactor.desktop.history.ageing import SHORTEST_GAP, Survey, kept_for
+from ownerfactor.desktop.history import aside, directory, future, identity
+from ownerfactor.desktop.history.ageing import SHORTEST_GAP, Extent, kept_for
 from ownerfactor.desktop.history.archive import Archive
-from ownerfactor.desktop.history.directory import Files, readers_kept_out, writing
+from ownerfactor.desktop.history.directory import KEPT, Files, readers_kept_out, writing
 from ownerfactor.desktop.history.journal import Journal
 from ownerfactor.desktop.history.reader import open_history
 from ownerfactor.desktop.history.recovery import Recoverable, compact, rebuild
-from ownerfactor.desktop.history.schema import KEPT
 from ownerfactor.desktop.history.seal import is_sealed, seal
 from ownerfactor.desktop.history.store import erase_again, start_anew
 from ownerfactor.desktop.owner.choices import Period
@@ -31,7 +30,7 @@ RECORDS_A_SNAPSHOT = 10_000
 
 
 class Recorder:
-    """Every method but `turn` is called inside a turn."""
+    """A sampler's writer of the history. Every method but `turn` is called inside a turn."""
 
     def __init__(self, state_dir: Path, machine_root: Path = Path("/")) -> None:
         self.last: Span | None = None
@@ -52,8 +51,8 @@ class Recorder:
         self._archive_is_sound = False
         self._records_behind = 0
         self._aged_at = 0  # where the journal starts
-        self._journalled = Survey([])
-        self._whole: Survey | None = None
+        self._journalled = Extent([])
+        self._extent: Extent | None = None
 
     @contextmanager
     def turn(self) -> Iterator[None]:
@@ -78,14 +77,14 @@ class Recorder:
             return
         end = self.last.end
         if time - end > SHORTEST_GAP:
-            if move := moving.mistaken_move(self._state_dir, end, time, stepped):
-                self._apart(partial(moving.undo, self._state_dir, move, end, time, stepped))
+            if part := future.true_after_all(self._state_dir, end, time, stepped):
+                self._apart(partial(future.take_back, self._state_dir, part, stepped))
         elif end - time > (SHORTEST_GAP if stepped else DAY):
-            self._whole = self._whole or Survey(Recoverable(self._state_dir))
-            move = moving.move_to_end_by(self._whole, time)
-            if move and held_for >= move.patience:
-                self._apart(partial(moving.move_back, self._state_dir, move, stepped))
-            elif move or end - (time + held_for) > DAY:
+            self._extent = self._extent or Extent(Recoverable(self._state_dir))
+            part = future.false_future(self._extent, time, stepped)
+            if part and held_for >= part.patience:
+                self._apart(partial(future.give_way, self._state_dir, part))
+            elif part or end - (time + held_for) > DAY:
                 raise OwnerFactorError(
                     "the clock is behind the history, and samples wait for it. If the clock is "
                     "right, run `ownerfactor trim`"
@@ -100,7 +99,7 @@ class Recorder:
             spans = list(patched(allowed, start, end, unknown))
             self._journal.append(spans)
             self._records_behind += len(spans)
-            self.last, self._whole = spans[-1], None
+            self.last, self._extent = spans[-1], None
             for span in spans:
                 self._note_journalled(span)
 
@@ -125,7 +124,7 @@ class Recorder:
             seal(self._files)
 
     def age_while_idle(self, now: int) -> None:
-        """Call it hourly while nothing is recorded. It believes a day more each time."""
+        """Age the history while nothing is recorded: by a day a call, as the clock may be wrong."""
         path = self._state_dir / directory.AGED
         aged = max(directory.read_note(path) or 0, self.last.end if self.last else 0) or now - DAY
         if (until := min(now, aged + DAY)) // DAY > aged // DAY:
@@ -134,7 +133,7 @@ class Recorder:
             directory.write_note(path, until)
 
     def _apart(self, work: Callable[[], None]) -> None:
-        """librrd and glibc between them would keep 10 MB, and a little more each time."""
+        """Do the work in a child. In the sampler, librrd and glibc would keep 10 MB for good."""
         before = self._fingerprint()
         try:
             in_a_child(work)
@@ -151,7 +150,7 @@ class Recorder:
             identity.claim(self._state_dir, self._identity)
 
     def _take_stock(self) -> None:
-        self._archive_is_sound, self._whole, self._aged_at = False, None, 0
+        self._archive_is_sound, self._extent, self._aged_at = False, None, 0
         self._noted_keep = kept_for(self._state_dir)
         for span in self._journal:
             self._note_journalled(span)
@@ -161,15 +160,15 @@ class Recorder:
                 self.last, self._archive_is_sound = history.latest(), True
                 self._records_behind = RECORDS_AN_UPDATE if self._aged_at else 0
                 return
-        self.last = Survey(Recoverable(self._state_dir)).last
+        self.last = Extent(Recoverable(self._state_dir)).last
 
     def _note_journalled(self, span: Span) -> None:
         if not self._aged_at:
-            self._aged_at, self._journalled = span.start, Survey([], span.start)
+            self._aged_at, self._journalled = span.start, Extent([], span.start)
         self._journalled.add(span)
 
     def _has_begun_a_new(self, period: int) -> bool:
-        """Since the last ageing, and by a clock that is believed."""
+        """Whether a new day or week has begun since the last ageing, by a believed clock."""
         return 0 < self._aged_at // period < self._journalled.trusted_time // period
 
     def _update_archive(self) -> None:

@@ -1,4 +1,4 @@
-"""The one way that history is repaired, aged, migrated, merged or moved in time.
+"""The one way that history is repaired, aged, migrated, merged or cut short.
 
 The snapshot and the journal are the truth, and the archive is built from them. They in turn are
 patched from the archive if they have holes, so any one file can be lost. Callers hold `writing`.
@@ -14,11 +14,11 @@ from pathlib import Path
 from typing import BinaryIO
 
 from ownerfactor.base.errors import DamagedHistory, LibraryMissing
-from ownerfactor.base.files import is_plain_file, private, sync
+from ownerfactor.base.files import is_plain_file, make_plain_file, sync
 from ownerfactor.base.levels import Span
 from ownerfactor.base.timeline import patched
 from ownerfactor.desktop.history import aside, librrd
-from ownerfactor.desktop.history.ageing import Survey, kept_for, thinned
+from ownerfactor.desktop.history.ageing import Extent, kept_for, thinned
 from ownerfactor.desktop.history.archive import Archive, SalvagedArchive
 from ownerfactor.desktop.history.directory import VERSION, Files, formats_present, readers_kept_out
 from ownerfactor.desktop.history.journal import Journal
@@ -82,7 +82,7 @@ def rebuild(state_dir: Path, change: Change = iter, idle_until: int = 0) -> None
 
 
 def compact(state_dir: Path) -> None:
-    """The same for the snapshot alone. The archive must be sound, and have all of the journal."""
+    """Fold the journal into the snapshot. The archive must be sound, and have all of it."""
     with _staging(state_dir) as file:
         _write_aged(state_dir, file, Recoverable(state_dir))
         _install_snapshot(state_dir)
@@ -90,7 +90,7 @@ def compact(state_dir: Path) -> None:
 
 
 def rewrite(state_dir: Path, change: Change) -> None:
-    """For a change that moves or drops time, which no other file may bring back after a crash."""
+    """Rebuild with a change that drops time, which no other file may bring back after a crash."""
     with _staging(state_dir) as file:
         write_snapshot(file, Recoverable(state_dir))
         _save(file)
@@ -111,11 +111,11 @@ def remove_history(state_dir: Path, formats: Iterable[Files]) -> None:
 
 @contextmanager
 def _staging(state_dir: Path) -> Iterator[BinaryIO]:
-    """Fails before the work if it cannot succeed: the sampler tries again at every sample."""
+    """A new snapshot's file. It fails early if it must, as the sampler retries each sample."""
     librrd.require()
     _remove_staged(state_dir)
     try:
-        with open(state_dir / _SNAPSHOT, "wb", opener=private) as file:
+        with open(state_dir / _SNAPSHOT, "wb", opener=make_plain_file) as file:
             os.posix_fallocate(file.fileno(), 0, ROOM_TO_REBUILD)
             file.truncate(0)
             yield file
@@ -130,7 +130,7 @@ def _write_aged(
     change: Change = iter,
     idle_until: int = 0,
 ) -> None:
-    found, keep = Survey(change(recovered)), kept_for(state_dir)
+    found, keep = Extent(change(recovered)), kept_for(state_dir)
     now = max(found.trusted_time, idle_until)
     write_snapshot(file, thinned(change(recovered), found.end, now, keep, Files(state_dir).schema))
     _save(file)

@@ -1,4 +1,4 @@
-"""`ownerfactor restore`"""
+"""`ownerfactor restore`: load a backup into the history."""
 
 import argparse
 import time

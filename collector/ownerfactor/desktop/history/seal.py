@@ -4,14 +4,20 @@ import os
 from contextlib import suppress
 from zlib import crc32
 
-from ownerfactor.base.files import is_plain_file, plain_file, private, read_working_file, sync
+from ownerfactor.base.files import (
+    is_plain_file,
+    make_plain_file,
+    plain_file,
+    read_working_file,
+    sync,
+)
 from ownerfactor.desktop.history.directory import Files
 
 
 def seal(files: Files) -> None:
     with suppress(OSError):  # a missing seal only costs that rebuild
         sync(files.archive)
-        with open(files.seal, "w", opener=private) as file:
+        with open(files.seal, "w", opener=make_plain_file) as file:
             file.write(_checksums(files))
 
 

@@ -12,9 +12,8 @@ from typing import BinaryIO
 from ownerfactor.base.errors import DamagedHistory, NewerHistory
 from ownerfactor.base.files import plain_file
 from ownerfactor.base.levels import Levels, Span
-from ownerfactor.desktop.history.directory import VERSION, Files
-from ownerfactor.desktop.history.journal import Records
-from ownerfactor.desktop.history.schema import load_schema
+from ownerfactor.desktop.history.directory import VERSION, Files, load_schema
+from ownerfactor.desktop.history.journal import RecordFormat
 
 _TITLE = b"ownerfactor history, format "
 _RECORDS_A_MEMBER = 128
@@ -24,23 +23,23 @@ _LARGEST = 64_000_000
 
 
 def write_snapshot(file: BinaryIO, spans: Iterable[Span]) -> None:
-    """In many gzip members, since damage spoils the rest of the one that it lies in."""
+    """Write spans in many gzip members, since damage spoils the rest of the one that it is in."""
     for block in _blocks(spans):
         file.write(gzip.compress(block, compresslevel=4, mtime=0))
 
 
 def as_backup(spans: Iterable[Span]) -> bytes:
-    """In one member, so that a copy cut short anywhere is noticed."""
+    """A snapshot in one gzip member, so that a copy cut short anywhere is noticed."""
     return gzip.compress(b"".join(_blocks(spans)), compresslevel=4, mtime=0)
 
 
 def read_snapshot(
     path: Path, opener: Callable[[str, int], int] | None = plain_file
 ) -> Iterator[Span]:
-    """Raises DamagedHistory where the damage starts. What came before it is sound."""
+    """The spans. It raises DamagedHistory where damage starts; what came before is sound."""
     try:
         with open(path, "rb", opener=opener) as file, gzip.open(file) as packed:
-            records = Records(_columns(path, packed))
+            records = RecordFormat(_columns(path, packed))
             while record := packed.read(records.size):
                 if (span := records.unpack(record)) is None:
                     raise DamagedHistory(f"{path} is damaged: a record fails its checksum")
@@ -51,7 +50,7 @@ def read_snapshot(
 
 def salvage_snapshot(path: Path, files: Files) -> Iterator[Span]:
     """Every record that passes its checksum, from before the damage and after."""
-    records = Records(files.schema.columns)
+    records = RecordFormat(files.schema.columns)
     with open(path, "rb", opener=plain_file) as file:
         data = file.read(_LARGEST)
     for start in sorted({0, *(found.start() for found in re.finditer(_MEMBER_START, data))}):
@@ -63,7 +62,7 @@ def salvage_snapshot(path: Path, files: Files) -> Iterator[Span]:
 
 
 def _unpacked(data: bytes, start: int) -> bytes:
-    """As far as it goes. zlib gives nothing of a piece in which it fails, so they are small."""
+    """A member, up to any damage. It goes in small pieces, as zlib drops one that fails."""
     stream, unpacked = zlib.decompressobj(-zlib.MAX_WBITS), bytearray()
     with suppress(zlib.error):
         while start < len(data) and not stream.eof and len(unpacked) < _LARGEST:
@@ -73,7 +72,7 @@ def _unpacked(data: bytes, start: int) -> bytes:
 
 def _blocks(spans: Iterable[Span]) -> Iterator[bytes]:
     yield _title(VERSION)
-    packed = map(Records(Levels._fields).pack, spans)
+    packed = map(RecordFormat(Levels._fields).pack, spans)
     while block := b"".join(islice(packed, _RECORDS_A_MEMBER)):
         yield block
 

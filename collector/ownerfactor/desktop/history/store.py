@@ -11,7 +11,7 @@ from ownerfactor.base.files import sync
 from ownerfactor.base.levels import EARLIEST, UNKNOWN, Levels, Span
 from ownerfactor.base.timeline import clipped, outside, patched, unknown
 from ownerfactor.desktop.history import aside, directory
-from ownerfactor.desktop.history.ageing import Survey, kept_for, thinned
+from ownerfactor.desktop.history.ageing import Extent, kept_for, thinned
 from ownerfactor.desktop.history.directory import (
     DERIVED,
     ERASED,
@@ -22,6 +22,7 @@ from ownerfactor.desktop.history.directory import (
     write_lock,
     writing,
 )
+from ownerfactor.desktop.history.future import set_aside_from
 from ownerfactor.desktop.history.journal import denoised, has_possible_means
 from ownerfactor.desktop.history.merge import changes
 from ownerfactor.desktop.history.recovery import Recoverable, rebuild, remove_history, rewrite
@@ -34,7 +35,7 @@ _PATIENCE = 60
 
 
 class Merged(NamedTuple):
-    """In seconds."""
+    """What a merge did, in seconds."""
 
     added: int = 0  # presence that had been unknown
     changed: int = 0  # presence that had been known, and is now different or unknown
@@ -79,7 +80,7 @@ def fill_history(state_dir: Path, spans: Iterable[Span]) -> int:
 
 
 def restore_history(state_dir: Path, spans: Iterable[Span]) -> Merged:
-    """Overwrites nothing, and whichever machine samples here next adopts the history."""
+    """Fill what is unknown from a backup. Whichever machine samples here next adopts it."""
     merged = merge_history(state_dir, spans)
     with writing(state_dir, _PATIENCE):
         (state_dir / directory.MACHINE).unlink(missing_ok=True)
@@ -100,7 +101,7 @@ def move_history(old_dir: Path, state_dir: Path) -> None:
 
 
 def erase_again(state_dir: Path, until: int) -> None:
-    """For files that were put back from a copy made before an erase. The caller holds `writing`."""
+    """Erase what a copy from before an erase has brought back. The caller holds `writing`."""
     first = next((span for span in Recoverable(state_dir) if span.levels != UNKNOWN), None)
     if first and first.start < until:
         _remove(state_dir, (*DERIVED, "damaged-*", "aside-*"))
@@ -113,7 +114,7 @@ def back_up(state_dir: Path) -> bytes:
         recovered = Recoverable(state_dir)
         if all(span.levels == UNKNOWN for span in recovered):
             raise DamagedHistory(f"nothing can be read from the history in {state_dir}")
-        found, keep, schema = Survey(recovered), kept_for(state_dir), Files(state_dir).schema
+        found, keep, schema = Extent(recovered), kept_for(state_dir), Files(state_dir).schema
         return as_backup(thinned(recovered, found.end, found.trusted_time, keep, schema))
 
 
@@ -131,12 +132,11 @@ def trim_history(state_dir: Path, now: int) -> int:
     """Set aside all that lies after `now`. Returns by how many seconds the history was ahead."""
     _require_history(state_dir)
     with writing(state_dir, _PATIENCE):
-        recovered = Recoverable(state_dir)
-        if (end := Survey(recovered).end) <= now:
+        end = Extent(Recoverable(state_dir)).end
+        if end <= now:
             return 0
-        aside.set_aside(state_dir / aside.FUTURE, clipped(recovered, now, end))
         _remove(state_dir, DERIVED)
-        rewrite(state_dir, lambda spans: clipped(spans, 0, now))
+        set_aside_from(state_dir, now, now)
     return end - now
 
 
@@ -150,7 +150,7 @@ def start_anew(state_dir: Path) -> None:
 
 
 def erase_history(state_dir: Path) -> None:
-    """Every record in every file, of any format. A running sampler begins a new history."""
+    """Remove every record, of any format. A running sampler begins a new history."""
     if state_dir.exists():
         with write_lock(state_dir, _PATIENCE), readers_kept_out(state_dir, _PATIENCE):
             _remove(state_dir, ERASED)
@@ -158,7 +158,7 @@ def erase_history(state_dir: Path) -> None:
 
 def _merge(state_dir: Path, offered: list[Span], replace: bool) -> Merged:
     recorded = Recoverable(state_dir)
-    oldest = max(Survey(recorded).trusted_time, offered[-1].end) - kept_for(state_dir)
+    oldest = max(Extent(recorded).trusted_time, offered[-1].end) - kept_for(state_dir)
     offered = list(clipped(offered, oldest, offered[-1].end))
     differences = [(b, a) for b, a in changes(recorded, offered, replace) if b != a.levels]
     if differences or not is_sealed(Files(state_dir)):

@@ -1,4 +1,4 @@
-"""`ownerfactor trim`"""
+"""`ownerfactor trim`: set aside history that a wrong clock put in the future."""
 
 import argparse
 import time
@@ -6,7 +6,7 @@ import time
 from ownerfactor.base.words import duration
 from ownerfactor.desktop.history.aside import FUTURE
 from ownerfactor.desktop.history.store import trim_history
-from ownerfactor.desktop.options import add_state_dir, state_dir
+from ownerfactor.desktop.options import add_state_dir, existing_state_dir
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -14,7 +14,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    directory = state_dir(args)
+    directory = existing_state_dir(args)
     if ahead := trim_history(directory, int(time.time())):
         print(f"The history ended {duration(ahead)} from now, and now ends at the present.")
         print(f"If the clock was wrong after all: ownerfactor restore {directory / FUTURE}")

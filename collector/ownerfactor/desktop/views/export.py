@@ -1,4 +1,4 @@
-"""`ownerfactor export`"""
+"""`ownerfactor export`: write the history as rows or intervals, or the scores as gauges."""
 
 import argparse
 import io
@@ -11,9 +11,9 @@ from ownerfactor.base.errors import OwnerFactorError
 from ownerfactor.base.options import add_mode, checked, write_private
 from ownerfactor.base.words import one_line
 from ownerfactor.desktop.history.reader import read_history
-from ownerfactor.desktop.options import add_state_dir, state_dir
+from ownerfactor.desktop.options import add_state_dir, existing_state_dir
 from ownerfactor.desktop.views import prometheus, rows
-from ownerfactor.desktop.views.window import Window, parse_length, recorded
+from ownerfactor.desktop.views.window import Window, recorded, window_length
 from ownerfactor.logs.intervals.writer import write_intervals
 
 _WRITERS = {"csv": rows.write_csv, "json": rows.write_json, "intervals": write_intervals}
@@ -28,13 +28,13 @@ def configure(parser: argparse.ArgumentParser) -> None:
     )
     parser.add_argument(
         "--last",
-        type=checked(parse_length),
+        type=checked(window_length),
         metavar="LENGTH",
         help="how far back from now, such as 12h or 30d (default: the whole history)",
     )
     parser.add_argument(
         "--resolution",
-        type=checked(parse_length),
+        type=checked(window_length),
         metavar="LENGTH",
         help="the length of a csv or json row, such as 15m or 1d "
         "(default: the finest that is kept for the whole range)",
@@ -61,7 +61,7 @@ def run(args: argparse.Namespace) -> int:
     if kind == "prometheus":
         if args.last or args.resolution or args.machine:
             raise OwnerFactorError("prometheus output takes no --last, --resolution or --machine")
-        text = prometheus.machine_textfile(state_dir(args))
+        text = prometheus.machine_textfile(existing_state_dir(args))
     else:
         text = _history(args, kind)
     if args.output:
@@ -79,7 +79,7 @@ def _history(args: argparse.Namespace, kind: str) -> str:
             "intervals are always as fine as the history; leave out --resolution"
         )
     now = int(time.time())
-    with read_history(state_dir(args)) as history:
+    with read_history(existing_state_dir(args)) as history:
         window = Window(now - args.last, now) if args.last else recorded(history)
         if kind == "intervals":
             spans = list(history.spans(*window))

@@ -1,4 +1,4 @@
-"""`ownerfactor graph`"""
+"""`ownerfactor graph`: draw one of the graphs into a file."""
 
 import argparse
 import os
@@ -12,10 +12,10 @@ from ownerfactor.base.errors import OwnerFactorError
 from ownerfactor.base.levels import WEEK
 from ownerfactor.base.options import add_mode, checked, write_private
 from ownerfactor.desktop.history.reader import read_history
-from ownerfactor.desktop.options import add_state_dir, state_dir
+from ownerfactor.desktop.options import add_state_dir, existing_state_dir
 from ownerfactor.desktop.views.graphs import GRAPHS
 from ownerfactor.desktop.views.picture import FORMATS, Look, Picture
-from ownerfactor.desktop.views.window import Window, latest, parse_length, parse_moment
+from ownerfactor.desktop.views.window import Window, latest, parse_past_time, window_length
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -32,13 +32,13 @@ def configure(parser: argparse.ArgumentParser) -> None:
     )
     parser.add_argument(
         "--last",
-        type=checked(parse_length),
+        type=checked(window_length),
         metavar="LENGTH",
         help="the range, such as 1h, 7d or 2y (default: the last 7 days that were recorded)",
     )
     parser.add_argument(
         "--at",
-        type=checked(parse_moment),
+        type=checked(parse_past_time),
         metavar="TIME",
         help="where the range ends, in Unix seconds or ISO 8601 (default: now)",
     )
@@ -65,7 +65,7 @@ def run(args: argparse.Namespace) -> int:
         raise OwnerFactorError(f"{output} must end in .png, .svg or .pdf")
 
     now = args.at or int(time.time())
-    with read_history(state_dir(args)) as whole:
+    with read_history(existing_state_dir(args)) as whole:
         history = whole.until(now) if args.at else whole
         if args.last or args.at or args.print_command:
             window = Window(now - (args.last or WEEK), now)

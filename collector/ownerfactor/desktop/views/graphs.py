@@ -15,7 +15,7 @@ _TINT = "50"  # opacity
 
 
 class Layer(NamedTuple):
-    """`rpn` is an rrdgraph expression over the history's columns."""
+    """One area or line of a graph. `rpn` is an rrdgraph expression over the history's columns."""
 
     label: str
     colour: str
@@ -176,7 +176,7 @@ def _slot_time(seen: Levels, window: Window) -> list[str]:
 
 
 def _figure(stem: str, in_words: str, seen: Levels, window: Window) -> str:
-    """As the ad has it, if the ad has it for a window of this length."""
+    """A figure for the legend: as the ad's attribute if there is one for such a window."""
     values = _as_advertised(seen)
     name = f"{stem}{window.seconds / DAY:g}d"
     return f"{name} = {values[name]}" if name in values else in_words.format(values[f"{stem}30d"])

@@ -39,7 +39,7 @@ _STYLE = [
 
 
 class Look(NamedTuple):
-    """With no title there is no legend either: the page that holds the picture gives both."""
+    """A picture's form and size. With no title it has no legend either: its page gives both."""
 
     title: str | None
     format: str = "PNG"
@@ -81,7 +81,7 @@ class Picture(NamedTuple):
 
     @property
     def _step(self) -> int:
-        """About a pixel. A trend over 30 days is slow in fine rows, and gains nothing by them."""
+        """Seconds a row: about a pixel. A 30-day trend is slow in fine rows, and no better."""
         finest = max(self.window.seconds / self.look.width, QUARTER if self.graph.lookback else 0)
         return next((step for step in _STEPS if step >= finest), DAY)
 

@@ -20,19 +20,35 @@ from ownerfactor.desktop.ad.track_record import TrackRecord, track_record
 from ownerfactor.desktop.history.directory import refuse_if_closed
 from ownerfactor.desktop.history.reader import read_history
 from ownerfactor.desktop.history.sampler_lock import sampler_running
-from ownerfactor.desktop.options import add_state_dir
+from ownerfactor.desktop.options import add_state_dir, existing_state_dir
 from ownerfactor.desktop.sampler_state import SamplerState, is_visible, read_sampler_state
 
 _VOTES = {True: "present", False: "away", None: "blind"}
 
 
 class MachineStatus(NamedTuple):
+    """What `status` shows. The last three are None if the history cannot be read."""
+
     attributes: dict[str, Plain]
     sampler: SamplerState | None
     sampler_running: bool = False
     month: Levels | None = None
     outlook: Outlook | None = None
     track_record: TrackRecord | None = None
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    add_state_dir(parser)
+    parser.add_argument("--json", action="store_true", help="print JSON, for programs")
+
+
+def run(args: argparse.Namespace) -> int:
+    state_dir = existing_state_dir(args)
+    if not args.json:
+        refuse_if_closed(state_dir)
+    found = machine_status(state_dir, settings.update_interval(read_knobs()))
+    print(json.dumps(status_json(found), indent=2) if args.json else status_text(found))
+    return 1 if found.attributes["OwnerFactorStatus"] == "error" else 0
 
 
 def machine_status(state_dir: Path, update_interval: int | None) -> MachineStatus:
@@ -59,21 +75,6 @@ def machine_status(state_dir: Path, update_interval: int | None) -> MachineStatu
             )
     except (OwnerFactorError, OSError):
         return found  # the ad's status and reason already say why
-
-
-def configure(parser: argparse.ArgumentParser) -> None:
-    add_state_dir(parser)
-    parser.add_argument("--json", action="store_true", help="print JSON, for programs")
-
-
-def run(args: argparse.Namespace) -> int:
-    knobs = read_knobs()
-    state_dir = Path(args.state_dir or settings.STATE_DIR.read(knobs))
-    if not args.json:
-        refuse_if_closed(state_dir)
-    found = machine_status(state_dir, settings.update_interval(knobs))
-    print(json.dumps(status_json(found), indent=2) if args.json else status_text(found))
-    return 1 if found.attributes["OwnerFactorStatus"] == "error" else 0
 
 
 def status_json(status: MachineStatus) -> dict[str, object]:

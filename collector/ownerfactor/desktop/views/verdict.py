@@ -21,7 +21,7 @@ class Verdict(NamedTuple):
 
 
 def verdict(week: Week, learning_seconds: int, at: int, chance: float | None) -> Verdict:
-    """`chance` is that of a job of JOB_HOURS that starts at `at`."""
+    """The machine's grade in words. `chance` is that of a job of JOB_HOURS that starts at `at`."""
     if not (overall := week.shares()):
         return Verdict("Nothing is known about this machine", "No recent time was recorded.")
     if week.known_seconds < (enough := min(_ENOUGH_TO_JUDGE, learning_seconds)):

@@ -26,7 +26,7 @@ _PARTS = {
 
 
 class Shares(NamedTuple):
-    """Of the time that is known. Dozing counts as free: a job would have kept the machine awake."""
+    """Shares of the known time. Dozing counts as free: a job would have kept the machine awake."""
 
     free: float
     owner: float
@@ -60,7 +60,7 @@ class Week:
         return Shares(*(state / known for state in seconds)) if known else None
 
     def free_by_part(self) -> dict[str, float]:
-        """Of the parts of the week whose hours were mostly observed."""
+        """The free share of each part of the week whose hours were mostly observed."""
         return {
             name: shares.free
             for name, hours in _PARTS.items()
@@ -98,7 +98,7 @@ def _left_alone(rows: list[Levels]) -> float | None:
 
 
 def _stretches(holds: Sequence[bool]) -> list[range]:
-    """Where it holds. The hours go round, so the last stretch may run on past the end."""
+    """The stretches in which it holds. The hours go round, so the last may run past the end."""
     if all(holds):
         return [range(len(holds))]
     first = holds.index(False)
@@ -108,7 +108,7 @@ def _stretches(holds: Sequence[bool]) -> list[range]:
 
 
 def as_shown(share: float) -> float:
-    """To a whole percent, so that a colour or a grade agrees with the figure beside it."""
+    """A share to a whole percent, so that a colour or a grade agrees with the figure beside it."""
     return round(100 * share) / 100
 
 

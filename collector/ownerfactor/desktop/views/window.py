@@ -1,19 +1,18 @@
 """The stretch of time that a graph, a page or an export covers."""
 
-import re
 import time
-from datetime import datetime
 from typing import NamedTuple
 
-from ownerfactor.base.levels import DAY, EARLIEST, HOUR, MINUTE, UNKNOWN, WEEK
+from ownerfactor.base import settings
+from ownerfactor.base.levels import DAY, EARLIEST, MINUTE, UNKNOWN, WEEK
+from ownerfactor.desktop.history.directory import KEPT
 from ownerfactor.desktop.history.draw import samples
 from ownerfactor.desktop.history.reader import History
-from ownerfactor.desktop.history.schema import KEPT
+from ownerfactor.logs.times import LocalZone, parse_time
 
-YEAR = 365 * DAY
+_BRIEF = 10 * MINUTE  # So young a history is drawn from its very first sample.
 
-_UNITS = {"m": MINUTE, "h": HOUR, "d": DAY, "w": WEEK, "y": YEAR}
-_BRIEF = 10 * MINUTE
+window_length = settings.length("1m", "2y")
 
 
 class Window(NamedTuple):
@@ -25,27 +24,19 @@ class Window(NamedTuple):
         return self.end - self.start
 
 
-def parse_length(text: str) -> int:
-    if match := re.fullmatch(r"(\d{1,9}(?:\.\d+)?) ?([mhdwy])", text.strip().lower()):
-        minutes = round(float(match[1]) * _UNITS[match[2]] / MINUTE)
-        if 0 < minutes * MINUTE <= KEPT:
-            return minutes * MINUTE
-    raise ValueError("a length from 1m (a minute) to 2y, such as 90m, 12h, 7d or 4w")
-
-
-def parse_moment(text: str) -> int:
+def parse_past_time(text: str) -> int:
+    """A time that an option names. With no UTC offset, it is in the process's zone."""
     try:
-        iso = text.replace("Z", "+00:00")
-        moment = int(text) if text.isdecimal() else int(datetime.fromisoformat(iso).timestamp())
-        if EARLIEST <= moment <= time.time():
-            return moment
-    except (ValueError, OverflowError):
-        pass
-    raise ValueError("a past time since 2000: Unix seconds, 2024-01-31 or 2024-01-31T08:30")
+        moment = parse_time(text, LocalZone())
+    except ValueError as problem:
+        raise ValueError(f"a usable time: it {problem}") from None
+    if not EARLIEST <= moment <= time.time():
+        raise ValueError("a past time since 2000")
+    return moment
 
 
 def recorded(history: History) -> Window:
-    """From the first row that holds anything to the last record."""
+    """The whole history: from the first row that holds anything to the last record."""
     oldest = (history.end - KEPT) // DAY * DAY
     days = zip(
         range(oldest, history.end, DAY), history.rows(oldest, history.end, DAY), strict=False
@@ -56,7 +47,7 @@ def recorded(history: History) -> Window:
 
 
 def latest(history: History, now: int) -> Window:
-    """The last week, or less of a young history. If recording has stopped, its last week."""
+    """The default range: the last week that was recorded, or all of a younger history."""
     start, end = recorded(history)
     if end - start >= WEEK:
         end = now if now - end < DAY else end

@@ -11,6 +11,7 @@ _FORMULA = re.compile(r"'*[=+\-@\t\r]")
 
 
 def to_cell(text: str) -> str:
+    """The text, marked so that no spreadsheet runs it as a formula. `from_cell` undoes that."""
     return f"'{text}" if _FORMULA.match(text) else text
 
 

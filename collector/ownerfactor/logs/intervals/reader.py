@@ -9,20 +9,41 @@ from functools import cache
 from pathlib import Path
 
 from ownerfactor.base.errors import OwnerFactorError
-from ownerfactor.base.levels import Levels, Span
-from ownerfactor.logs.intervals import STATES, from_cell
+from ownerfactor.base.levels import FREE, OWNER, Levels, Span
+from ownerfactor.logs.format import Evidence, InputFile
+from ownerfactor.logs.intervals import COLUMNS, STATES, from_cell
 from ownerfactor.logs.intervals.table import Row, Table
 from ownerfactor.logs.times import DayOrMonth, day_comes_first, parse_time, share_an_offset
 
+NAME = "intervals"
+
 _Interval = tuple[int, int, int, int, Levels]  # start, end, which file, line, state
 
+_HEADER = re.compile("^" + "".join(rf"(?=.*\b{name}\b)" for name in COLUMNS), re.I | re.M)
+_OWNER_ALONE = (
+    "there are owner rows but no free ones, so the machine looks never free. "
+    "Time that no row covers is unknown: add free rows for it"
+)
 _MARK = re.compile(r"#(?!N/A|[A-Z/0]+[!?])")  # A spreadsheet's #N/A or #REF! is no comment.
 _SWALLOWED_STATE = rf"(?im)(^|[,;\t|]) *({'|'.join(STATES)}) *([,;\t|]|\r?$)"
 _CONTROL = re.compile(r"[\0-\x1f\x7f]")  # It cannot be seen, and would make a second machine.
 _DITTO_MARKS = {'"', '""', "''", "\u3003", "\u201c", "\u201d", "\u201e"}
 
 
-def read_tables(tables: Iterable[Table], zone: tzinfo | None) -> dict[str, list[Span]]:
+def recognises(file: InputFile) -> bool:
+    return bool(_HEADER.search(file.head_text))
+
+
+def read(machine: str, files: list[InputFile], zone: tzinfo | None) -> Iterator[Evidence]:
+    tables = (Table(file.path, file.whole(), COLUMNS) for file in files)
+    paths = [file.path for file in files]
+    for name, spans in _read_tables(tables, zone).items():
+        states = {span.levels for span in spans}
+        warnings = [_OWNER_ALONE] if OWNER in states and FREE not in states else []
+        yield Evidence(NAME, name, paths, spans, warnings=warnings)
+
+
+def _read_tables(tables: Iterable[Table], zone: tzinfo | None) -> dict[str, list[Span]]:
     """Each machine's rows as sorted, disjoint spans; neighbours in one state are joined.
 
     Times with no UTC offset are read in `zone`. One bad line fails the whole call.
@@ -90,7 +111,7 @@ def _state(row: Row) -> Levels | None:
 
 
 def _is_commented_out(row: Row, plain_names: set[str]) -> bool:
-    """The # may instead belong to a machine such as #12, or stand before every row's number."""
+    """Whether a row's # is a comment's, and not part of a name such as #12 or of a row number."""
     name = row.wanted[0].strip()
     if "".join(row.cells).lstrip().startswith("# "):
         return True
@@ -105,7 +126,7 @@ def _names_in_unmarked_rows(table: Table) -> set[str]:
 
 
 def _check_quotes(table: Table, row: Row) -> None:
-    """Two ditto marks are a pair of quotes to CSV, and make one cell of all between them."""
+    """Refuse a cell that has swallowed rows. CSV takes two ditto marks for a pair of quotes."""
     for cell in row.cells:
         if all(re.search(sign, cell) for sign in (r"[\r\n]", r"\d\d", _SWALLOWED_STATE)):
             raise table.error(

@@ -36,7 +36,7 @@ class Table:
         return OwnerFactorError(f"{self.path}, line {line}: {problem}")
 
     def rows(self) -> Iterator[Row]:
-        """A row that runs over several lines has the number of its first."""
+        """The rows below the header. One that runs over several lines has its first's number."""
         lines = io.TextIOWrapper(io.BytesIO(self._data), self._encoding, "replace", newline="")
         header_line, delimiter, header = self._find_header(lines)
         pick = itemgetter(*(header.index(column) for column in self._columns))

@@ -15,7 +15,7 @@ from ownerfactor.logs.times import iso
 
 
 def write_intervals(file: TextIO, machine: str, rows: Iterable[Span]) -> None:
-    """`rows` are contiguous. Unknown time is left out."""
+    """Write contiguous rows of history as CSV. Unknown time is left out."""
     writer = csv.writer(file, lineterminator="\n")
     writer.writerow(COLUMNS)
     for start, end, state in _joined(_pieces(rows)):
@@ -46,7 +46,7 @@ def _by_state(row: Span) -> tuple[int, dict[str, int]]:
 def _in_order(
     seconds: dict[str, int], before: str, following: dict[str, int]
 ) -> list[tuple[str, int]]:
-    """The state before carries on, and the state that leads into the next row comes last."""
+    """A row's states in order: first the one that carries on, last the one that leads on."""
     order = sorted(seconds, key=lambda state: (state != before, following.get(state, 0)))
     pieces = [(state, seconds[state]) for state in order]
     if len(order) > 1 and order[0] == before and list(following) == [before]:
