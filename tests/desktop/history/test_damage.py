@@ -9,6 +9,7 @@ import pytest
 
 from ownerfactor.base.errors import DamagedHistory
 from ownerfactor.base.levels import DAY, FREE, OWNER, Span
+from ownerfactor.desktop.ad.assess import findings
 from ownerfactor.desktop.history.aside import kept_damaged
 from ownerfactor.desktop.history.directory import Files
 from ownerfactor.desktop.history.snapshot import read_snapshot
@@ -100,7 +101,9 @@ def test_when_nothing_can_be_restored_the_ad_admits_how_little_is_left(machine, 
     ad = cron(machine)
     assert ad["OwnerFactorStatus"] == "learning"
     assert ad["OwnerFactorReason"].startswith("only 3 minutes observed")
-    assert ad["OwnerCoverage30d"] == pytest.approx(180 / (30 * DAY), abs=1e-6)
+    assert ad["OwnerCoverage30d"] == 0  # The pool is told only rounded figures.
+    exact = findings(machine.state_dir, int(machine.wall))
+    assert exact["OwnerCoverage30d"] == pytest.approx(180 / (30 * DAY), abs=1e-6)
 
 
 def test_repeated_damage_keeps_one_casualty_of_each_kind(machine, sampler):
