@@ -31,18 +31,12 @@ def copy_source(target):
     return target
 
 
-def build_packages(folder, version=None):
-    """The dist/ that scripts/package would make, if the release were `version`."""
-    source = copy_source(folder / "source")
-    if version:
-        change = f's/^__version__ = .*/__version__ = "{version}"/'
-        subprocess.run(
-            ["sed", "-i", change, source / "collector/ownerfactor/__init__.py"], check=True
-        )
-    path = f"{Path(sys.executable).parent}:{os.environ['PATH']}"
-    command = [source / "packaging/deb/build", folder / "dist"]
-    subprocess.run(command, env=os.environ | {"PATH": path}, check=True)
-    return folder / "dist"
+def build_packages(source, **variables):
+    """The dist/ that scripts/package would make in `source`."""
+    variables["PATH"] = f"{Path(sys.executable).parent}:{os.environ['PATH']}"
+    command = [source / "packaging/deb/build", source / "dist"]
+    subprocess.run(command, env=os.environ | variables, check=True)
+    return source / "dist"
 
 
 def apt_install(box, dist):

@@ -1,17 +1,30 @@
+import os
+import subprocess
+
 import pytest
 
-from tests.packaging.builds import DEPENDS, TOOLS, build_packages
+from tests.packaging.builds import DEPENDS, TOOLS, build_packages, copy_source
 from tests.sandbox import Sandbox
+from tests.sandbox.layers import CHECKOUT
+
+LAST_RELEASE = "5aea2f5"  # 0.2.0
 
 
 @pytest.fixture(scope="session")
 def dist(tmp_path_factory):
-    return build_packages(tmp_path_factory.mktemp("packages"))
+    return build_packages(copy_source(tmp_path_factory.mktemp("packages") / "source"))
 
 
 @pytest.fixture(scope="session")
-def later_dist(tmp_path_factory):
-    return build_packages(tmp_path_factory.mktemp("packages"), version="99.0")
+def last_release(tmp_path_factory):
+    archive = subprocess.run(["git", "archive", LAST_RELEASE], cwd=CHECKOUT, capture_output=True)
+    if archive.returncode and not os.environ.get("CI"):
+        pytest.skip(f"this clone does not reach back to {LAST_RELEASE}")
+    archive.check_returncode()
+    source = tmp_path_factory.mktemp("last-release")
+    subprocess.run(["tar", "-x", "-C", source], input=archive.stdout, check=True)
+    # The time is part of the package's version, and this one must be the older.
+    return build_packages(source, SOURCE_DATE_EPOCH=str(10**9))
 
 
 @pytest.fixture

@@ -57,6 +57,10 @@ def test_a_second_run_changes_nothing_and_a_dropped_option_goes(tools_box, play,
     assert box.attempt("condor_config_val", "OWNERFACTOR_MIN_CHANCE").stdout == ""
     assert box.run(*DROPINS) == "1\n"
 
+    assert play(deb=deb, groups=["unowned_servers"]) == 1
+    assert box.run("condor_config_val", "OwnerFreeChance") == "1.0\n"
+    assert box.run(*DROPINS) == "1\n"
+
 
 def test_it_installs_from_wheels_and_fails_on_a_bad_option(tools_box, play, dist):
     box = tools_box

@@ -10,10 +10,19 @@ import pytest
 
 from ownerfactor.cli import COMMANDS
 from tests.packaging.builds import DEPENDS, apt, apt_install
-from tests.sandbox import Pool, Sandbox, wait_for
-from tests.sandbox.layers import CHECKOUT
+from tests.sandbox import Pool, Sandbox, stays, wait_for
 
-LAST_RELEASE = "f58170b"
+LENGTHS = "/var/lib/ownerfactor-submit/lengths.map"
+SYNTHETIC_WEEKS = """
+    { echo machine,start,end,state
+      for day in $(seq 20 -1 1); do
+          at=$(date -d "$day days ago" +%F)
+          echo "pc,${at}T00:00Z,${at}T09:00Z,free"
+          echo "pc,${at}T09:00Z,${at}T17:00Z,owner"
+          echo "pc,${at}T17:00Z,${at}T23:59Z,free"
+      done; } >made-up.csv
+    ownerfactor import made-up.csv
+"""
 LEFT_BEHIND = r"""
     find /etc /usr /var /run/lock/ \( -iname '*ownerfactor*' -o -name 'history.v*' \) -prune \
         ! -path '/var/log/journal/*'
@@ -54,14 +63,20 @@ def the_sampler(box):
     return wait_for(lambda: len(found := samplers(box)) == 1 and found[0], "one sampler")
 
 
-def status(box, command="ownerfactor"):
-    return json.loads(box.run(command, "status", "--json"))
+def learners(box):
+    """The path of the script of each one that runs."""
+    script = r"grep -ahzx '/.*/learn[.]sh' /proc/[0-9]*/cmdline | xargs -0r -n1"
+    return box.attempt("sh", "-c", script).stdout.split()
 
 
-def recorded_since(box, command="ownerfactor"):
-    """To the minute, which is as exact as the archive is."""
-    rows = box.attempt(command, "export", "--format=intervals").stdout.splitlines()
-    return rows[1].split(",")[1][:16] if len(rows) > 1 else None
+def status(box):
+    return json.loads(box.run("ownerfactor", "status", "--json"))
+
+
+def recorded(box):
+    """The intervals in which the machine was seen, free or in use."""
+    rows = box.attempt("ownerfactor", "export", "--format=intervals").stdout.splitlines()
+    return [row for row in rows if {"free", "owner"} & set(row.split(","))]
 
 
 def test_it_depends_on_every_python_dependency():
@@ -76,16 +91,9 @@ def test_apt_alone_makes_it_work_on_a_minimal_debian(as_root, dist, release):
         apt_install(box, dist)
         assert box.attempt("sh", "-c", "command -v cc || command -v pip").stdout == ""
         assert not samplers(box) and not box.exists("/var/lib/ownerfactor")
-        box.shell("""
+        box.shell(f"""
             mkdir /tmp/work; cd /tmp/work
-            { echo machine,start,end,state
-              for day in $(seq 20 -1 1); do
-                  at=$(date -d "$day days ago" +%F)
-                  echo "pc,${at}T00:00Z,${at}T09:00Z,free"
-                  echo "pc,${at}T09:00Z,${at}T17:00Z,owner"
-                  echo "pc,${at}T17:00Z,${at}T23:59Z,free"
-              done; } >made-up.csv
-            ownerfactor import made-up.csv
+            {SYNTHETIC_WEEKS}
             ownerfactor sample --interval 1 --count 2
             ownerfactor graph -o graph.png
             ownerfactor report -o report.html
@@ -105,7 +113,7 @@ def test_apt_alone_makes_it_work_on_a_minimal_debian(as_root, dist, release):
 
 
 @pytest.mark.parametrize("machine", ["debian_12", "debian_13"])
-def test_install_upgrade_removal_and_purge(request, machine, dist, later_dist):
+def test_install_removal_and_purge(request, machine, dist):
     pool = request.getfixturevalue(machine)
     box = pool.box
     pool.start()
@@ -118,23 +126,13 @@ def test_install_upgrade_removal_and_purge(request, machine, dist, later_dist):
     box.run("ownerfactor", "setup", "manager")
     box.run("ownerfactor", "setup", "submit")
     wait_for(lambda: pool.value("OwnerFactorVersion") == version("ownerfactor"), "the ad")
-    since = wait_for(lambda: recorded_since(box), "a history")
+    wait_for(lambda: box.exists(LENGTHS), "the learner's first pass")
     (job,) = pool.submit()
     pool.wait_until(job, "running")
     start = pool.jobs("JobCurrentStartDate")[job]
-    sampler = the_sampler(box)
-
-    apt_install(box, later_dist)
-    wait_for(lambda: set(samplers(box)) - {sampler}, "a new sampler")
-    wait_for(lambda: sampler not in samplers(box), "the old sampler to end")
-    sampled = status(box)["OwnerSampleTime"]
-    wait_for(lambda: status(box)["OwnerSampleTime"] > sampled, "sampling to go on")
-    assert status(box)["OwnerFactorVersion"] == "99.0"
-    assert (recorded_since(box), status(box)["OwnerSampleInterval"]) == (since, 1)
-    assert pool.jobs("JobCurrentStartDate")[job] == start
 
     apt(box, "remove ownerfactor")
-    wait_for(lambda: not samplers(box), "the sampler to end")
+    wait_for(lambda: not samplers(box) + learners(box), "the sampler and the learner to end")
     assert "ownerfactor" not in box.run("condor_config_val", "-summary").lower()
     assert pool.jobs("JobCurrentStartDate")[job] == start
     pool.remove(job)
@@ -149,42 +147,53 @@ def test_install_upgrade_removal_and_purge(request, machine, dist, later_dist):
     assert box.shell(LEFT_BEHIND) == ""
 
 
-def test_it_takes_over_from_the_last_release_in_opt(debian_13, dist):
-    pool, box, old = debian_13, debian_13.box, "/opt/ownerfactor/bin/ownerfactor"
-    source = subprocess.run(["git", "archive", LAST_RELEASE], cwd=CHECKOUT, capture_output=True)
-    if source.returncode:
-        pytest.skip(f"this clone does not reach back to {LAST_RELEASE}")
-    install = f"""
-        mkdir /tmp/old; tar -x -C /tmp/old
-        pip install -q --no-index --no-build-isolation /tmp/old
-        ln -s {old} /usr/local/bin/
-    """
-    subprocess.run(box.command("sh", "-ec", install), input=source.stdout, check=True, umask=0o22)
+@pytest.mark.parametrize("machine", ["debian_12", "debian_13"])
+def test_an_upgrade_keeps_the_history_an_opt_out_and_the_queue(
+    request, machine, last_release, dist
+):
+    pool = request.getfixturevalue(machine)
+    box = pool.box
+    pool.configure("NUM_CPUS = 4")
     pool.start()
-    box.run(old, "setup", "execute", "--interval=1")
-    box.run(old, "setup", "manager")
-    since = wait_for(lambda: recorded_since(box, old), "a history")
-    (job,) = pool.submit()
-    pool.wait_until(job, "running")
-    start = pool.jobs("JobCurrentStartDate")[job]
+    apt_install(box, last_release)
+    box.run("ownerfactor", "setup", "execute", "--interval=1", "--owner=alice")
+    box.shell(f"cd /tmp; {SYNTHETIC_WEEKS}")
+    box.run("ownerfactor", "setup", "manager")
+    box.run("ownerfactor", "setup", "submit")
+    box.run("ownerfactor", "mine", "opt-out", user="alice")
+    wait_for(lambda: box.exists("/var/lib/ownerfactor-submit/bars.rules"), "the old learner")
+    (gated,) = pool.submit("+ExpectedRuntime = 86400")
+    (running,) = pool.submit("+ExpectedRuntime = 86400", "+OwnerGate = false")
+    pool.wait_until(running, "running")
+    stays(lambda: pool.state(gated) == "idle", "the gate holds the job back", 7)
+    start, sampler = pool.jobs("JobCurrentStartDate")[running], the_sampler(box)
+    history = recorded(box)
+    assert len(history) >= 60
 
-    assert "/usr/local/bin/ownerfactor hides" in apt_install(box, dist)
-    box.run("rm", "-r", "/opt/ownerfactor", "/usr/local/bin/ownerfactor")
-    assert box.attempt("grep", "-rl", "/opt/ownerfactor", "/etc").stdout == ""
-    assert box.exists("/usr/local/share/applications/ownerfactor-report.desktop")
-    assert "/usr/bin/ownerfactor" in box.read(the_sampler(box))
-    assert not box.exists("/etc/systemd/system/ownerfactor.service")
-    sampled = status(box)["OwnerSampleTime"]
-    wait_for(lambda: status(box)["OwnerSampleTime"] > sampled, "sampling to go on")
-    assert (recorded_since(box), status(box)["OwnerSampleInterval"]) == (since, 1)
-    assert pool.jobs("JobCurrentStartDate")[job] == start
-    for role in ("execute", "manager"):
+    assert "mend that" not in apt_install(box, dist)
+    wait_for(lambda: samplers(box) and sampler not in samplers(box), "a new sampler")
+    wait_for(lambda: box.exists(LENGTHS), "the new learner's first pass")
+    new_learner = "/usr/lib/python3/dist-packages/ownerfactor/submit/learn.sh"
+    wait_for(lambda: learners(box) == [new_learner], "the old learner to end")
+    (new,) = pool.submit()
+    pool.wait_until(gated, "running")
+    pool.wait_until(new, "running")
+    assert pool.jobs("OwnerLength")[new]["OwnerLength"] > 0
+    assert pool.jobs("JobCurrentStartDate")[running] == start
+    assert "opted out" in box.run("ownerfactor", "mine", user="alice")
+    assert recorded(box) == history
+    for role in ("execute", "manager", "submit"):
         assert box.run("ownerfactor", "setup", role).endswith("unchanged\n")
 
-    # An upgrade does not undo an admin's decision to stop recording.
-    box.run("systemctl", "disable", "--now", "ownerfactor")
-    apt(box, "reinstall ./ownerfactor*.deb")
-    assert not samplers(box)
+    opted_in = int(box.run("date", "+%s"))
+    box.run("ownerfactor", "mine", "opt-in", user="alice")
+    wait_for(lambda: status(box).get("OwnerSampleTime", 0) > opted_in, "sampling to go on")
+    assert status(box)["OwnerSampleInterval"] == 1
+
+    if machine == "debian_13":  # An upgrade does not undo an admin's decision to stop recording.
+        box.run("systemctl", "disable", "--now", "ownerfactor")
+        apt(box, "reinstall ./ownerfactor*.deb")
+        assert not samplers(box)
 
 
 def test_lintian_the_manuals_and_completion(tools_box, dist):

@@ -9,6 +9,7 @@ ownerfactor_system_packages: []
 
 # What the host is. True runs that setup, false undoes it but keeps the history, and "" leaves it.
 ownerfactor_execute: ""
+ownerfactor_server: ""
 ownerfactor_submit: ""
 ownerfactor_manager: ""
 

@@ -12,7 +12,7 @@
   ansible.builtin.import_tasks: wheels.yml
   when: ownerfactor_wheels != ""
 
-# sudo leaves /usr/local/bin off the PATH on EL9, and an older installation may linger in /opt.
+# sudo leaves /usr/local/bin off the PATH on EL9.
 - name: Find the command
   ansible.builtin.shell: PATH={{ folders }}:$PATH command -v ownerfactor
   vars:
@@ -31,8 +31,11 @@
          + (['--exact'] + options if wanted | bool else ['--remove']) }}
   vars:
     wanted: "{{ lookup('vars', 'ownerfactor_' ~ item) }}"
-    options: "{{ query('vars', 'ownerfactor_' ~ item ~ '_options') | first }}"
-  loop: [manager, submit, execute]
+    options: "{{ query('vars', 'ownerfactor_' ~ item ~ '_options', default=[]) | first }}"
+    # A host cannot be both a desktop and a server, so the role that it gives up goes first.
+    becomes_server: "{{ ownerfactor_server != '' and ownerfactor_server | bool }}"
+  loop: >-
+    {{ ['manager', 'submit'] + (['execute', 'server'] if becomes_server else ['server', 'execute']) }}
   when: ownerfactor_command.rc == 0 and wanted != ""
   register: ownerfactor_setup
   check_mode: false
