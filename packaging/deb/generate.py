@@ -16,9 +16,10 @@ from ownerfactor.desktop.setup import service
 
 PROGRAMS = Path("/usr/bin")
 PACKAGE = distribution("ownerfactor")
-# Isolated, so that neither PYTHONPATH nor what a user has installed with pip gets in.
+# The Python that `compile` gave our rrdtool bindings. It is isolated, so that neither PYTHONPATH
+# nor what a user has installed with pip gets in.
 LAUNCHER = """\
-#!/usr/bin/python3 -I
+#!/usr/lib/ownerfactor/bin/python3 -I
 import sys
 
 from {module} import {function}

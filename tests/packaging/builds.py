@@ -8,7 +8,10 @@ from pathlib import Path
 
 from tests.sandbox.layers import CHECKOUT
 
-DEPENDS = re.findall("^Depends: (.*)", (CHECKOUT / "packaging/deb/control").read_text(), re.M)[0]
+_CONTROL = (CHECKOUT / "packaging/deb/control").read_text().replace("@PYTHON@", "python3")
+DEPENDS = re.findall("^Depends: (.*)", _CONTROL, re.M)[0]
+FETCHED = f"{DEPENDS}, python3-rrdtool"
+COMPILER = ("gcc", "libc6-dev", "librrd-dev", "python3-dev")
 # One layer for all the tests of packaging, since each layer takes a while to build.
 TOOLS = (
     "ansible-core",
@@ -31,10 +34,10 @@ def copy_source(target):
     return target
 
 
-def build_packages(source, **variables):
+def build_packages(source, on_target=(), **variables):
     """The dist/ that scripts/package would make in `source`."""
     variables["PATH"] = f"{Path(sys.executable).parent}:{os.environ['PATH']}"
-    command = [source / "packaging/deb/build", source / "dist"]
+    command = [source / "packaging/deb/build", source / "dist", *on_target]
     subprocess.run(command, env=os.environ | variables, check=True)
     return source / "dist"
 

@@ -1,9 +1,10 @@
 import os
 import subprocess
+from functools import cache
 
 import pytest
 
-from tests.packaging.builds import DEPENDS, TOOLS, build_packages, copy_source
+from tests.packaging.builds import COMPILER, FETCHED, TOOLS, build_packages, copy_source
 from tests.sandbox import Sandbox
 from tests.sandbox.layers import CHECKOUT
 
@@ -11,8 +12,21 @@ LAST_RELEASE = "5aea2f5"  # 0.2.0
 
 
 @pytest.fixture(scope="session")
-def dist(tmp_path_factory):
-    return build_packages(copy_source(tmp_path_factory.mktemp("packages") / "source"))
+def dist_for(tmp_path_factory):
+    """This checkout's packages for a Debian release."""
+
+    @cache
+    def build(release):
+        source = copy_source(tmp_path_factory.mktemp(release) / "source")
+        with Sandbox(bare=release, packages=COMPILER) as builder:
+            return build_packages(source, builder.command())
+
+    return build
+
+
+@pytest.fixture
+def dist(as_root, dist_for):
+    return dist_for("trixie")
 
 
 @pytest.fixture(scope="session")
@@ -30,5 +44,5 @@ def last_release(tmp_path_factory):
 @pytest.fixture
 def tools_box(as_root):
     """Debian 13 with HTCondor and an admin's tools, but no ownerfactor."""
-    with Sandbox(packages=TOOLS, fetched=DEPENDS, installed=False) as box:
+    with Sandbox(packages=TOOLS, fetched=FETCHED, installed=False) as box:
         yield box

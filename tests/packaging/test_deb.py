@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 from ownerfactor.cli import COMMANDS
-from tests.packaging.builds import DEPENDS, apt, apt_install
+from tests.packaging.builds import DEPENDS, FETCHED, apt, apt_install
 from tests.sandbox import Pool, Sandbox, stays, wait_for
 
 LENGTHS = "/var/lib/ownerfactor-submit/lengths.map"
@@ -30,21 +30,21 @@ LEFT_BEHIND = r"""
 
 
 @pytest.fixture
-def debian_13(as_root):
+def trixie(as_root):
     """A pool under systemd."""
-    with Sandbox(booted=True, fetched=DEPENDS, installed=False) as box:
+    with Sandbox(booted=True, fetched=FETCHED, installed=False) as box:
         box.run("rm", "/usr/sbin/policy-rc.d")
         yield Pool(box)
         print(Pool(box).logs())
 
 
 @pytest.fixture
-def debian_12(as_root):
+def bookworm(as_root):
     """A pool with no systemd."""
     with Sandbox(installed=False) as lender:
         script = Path(__file__).with_name("lend-htcondor.sh").read_text()
         htcondor = subprocess.check_output(lender.command("bash", "-c", script))
-    with Sandbox(bare="bookworm", fetched=DEPENDS) as box:
+    with Sandbox(bare="bookworm", fetched=FETCHED) as box:
         box.shell("useradd --system condor; useradd --create-home alice")
         subprocess.run(box.command("tar", "-x", "-C", "/"), input=htcondor, check=True)
         box.shell("install -d -o condor -g condor /run/condor /run/lock/condor")
@@ -86,9 +86,9 @@ def test_it_depends_on_every_python_dependency():
 
 
 @pytest.mark.parametrize("release", ["bookworm", "trixie"])
-def test_apt_alone_makes_it_work_on_a_minimal_debian(as_root, dist, release):
-    with Sandbox(bare=release, fetched=DEPENDS) as box:
-        apt_install(box, dist)
+def test_apt_alone_makes_it_work_on_a_minimal_debian(as_root, dist_for, release):
+    with Sandbox(bare=release, fetched=FETCHED) as box:
+        apt_install(box, dist_for(release))
         assert box.attempt("sh", "-c", "command -v cc || command -v pip").stdout == ""
         assert not samplers(box) and not box.exists("/var/lib/ownerfactor")
         box.shell(f"""
@@ -108,16 +108,24 @@ def test_apt_alone_makes_it_work_on_a_minimal_debian(as_root, dist, release):
         assert 'OwnerFactorStatus = "ok"' in box.read("/tmp/work/ad")
         assert status(box)["OwnerFactor30d"] == pytest.approx(2 / 3, abs=0.01)
         assert box.shell("head -c4 /tmp/work/graph.png | tail -c3") == "PNG"
+
+        # Ours and Debian's own bindings leave each other alone.
+        apt(box, "install python3-rrdtool")
+        ours = box.run("head", "-1", "/usr/bin/ownerfactor").removeprefix("#!").split()
+        where = ("-c", "import rrdtool; print(rrdtool.__file__)")
+        assert box.run(*ours, *where).startswith("/usr/lib/ownerfactor/")
+        assert box.run("/usr/bin/python3", *where).startswith("/usr/lib/python3/")
+
         apt(box, "purge ownerfactor")
         assert box.shell(LEFT_BEHIND) == ""
 
 
-@pytest.mark.parametrize("machine", ["debian_12", "debian_13"])
-def test_install_removal_and_purge(request, machine, dist):
-    pool = request.getfixturevalue(machine)
+@pytest.mark.parametrize("release", ["bookworm", "trixie"])
+def test_install_removal_and_purge(request, release, dist_for):
+    pool = request.getfixturevalue(release)
     box = pool.box
     pool.start()
-    apt_install(box, dist)
+    apt_install(box, dist_for(release))
     assert not samplers(box) and not box.exists("/var/lib/ownerfactor")
     assert pool.value("OwnerFactor") is None
 
@@ -147,11 +155,11 @@ def test_install_removal_and_purge(request, machine, dist):
     assert box.shell(LEFT_BEHIND) == ""
 
 
-@pytest.mark.parametrize("machine", ["debian_12", "debian_13"])
+@pytest.mark.parametrize("release", ["bookworm", "trixie"])
 def test_an_upgrade_keeps_the_history_an_opt_out_and_the_queue(
-    request, machine, last_release, dist
+    request, release, last_release, dist_for
 ):
-    pool = request.getfixturevalue(machine)
+    pool = request.getfixturevalue(release)
     box = pool.box
     pool.configure("NUM_CPUS = 4")
     pool.start()
@@ -170,7 +178,7 @@ def test_an_upgrade_keeps_the_history_an_opt_out_and_the_queue(
     history = recorded(box)
     assert len(history) >= 60
 
-    assert "mend that" not in apt_install(box, dist)
+    assert "mend that" not in apt_install(box, dist_for(release))
     wait_for(lambda: samplers(box) and sampler not in samplers(box), "a new sampler")
     wait_for(lambda: box.exists(LENGTHS), "the new learner's first pass")
     new_learner = "/usr/lib/python3/dist-packages/ownerfactor/submit/learn.sh"
@@ -190,10 +198,17 @@ def test_an_upgrade_keeps_the_history_an_opt_out_and_the_queue(
     wait_for(lambda: status(box).get("OwnerSampleTime", 0) > opted_in, "sampling to go on")
     assert status(box)["OwnerSampleInterval"] == 1
 
-    if machine == "debian_13":  # An upgrade does not undo an admin's decision to stop recording.
+    if release == "trixie":  # An upgrade does not undo an admin's decision to stop recording.
         box.run("systemctl", "disable", "--now", "ownerfactor")
         apt(box, "reinstall ./ownerfactor*.deb")
         assert not samplers(box)
+
+
+def test_it_is_refused_beside_another_python(as_root, dist_for):
+    with Sandbox(bare="trixie", fetched=FETCHED) as box:
+        with pytest.raises(AssertionError, match=r"python3 \(<+ 3.12\)"):
+            apt_install(box, dist_for("bookworm"))
+        assert not box.exists("/usr/bin/ownerfactor")
 
 
 def test_lintian_the_manuals_and_completion(tools_box, dist):
