@@ -1,5 +1,6 @@
 """The Debian package, through apt, on machines that have never had it."""
 
+import csv
 import json
 import re
 import subprocess
@@ -7,6 +8,7 @@ from importlib.metadata import requires, version
 from pathlib import Path
 
 import pytest
+from dateutil.parser import isoparse
 
 from ownerfactor.cli import COMMANDS
 from tests.packaging.builds import DEPENDS, FETCHED, apt, apt_install
@@ -74,9 +76,13 @@ def status(box):
 
 
 def recorded(box):
-    """The intervals in which the machine was seen, free or in use."""
+    """Each interval's state, minute and length. The archive does not say where in the minute."""
     rows = box.attempt("ownerfactor", "export", "--format=intervals").stdout.splitlines()
-    return [row for row in rows if {"free", "owner"} & set(row.split(","))]
+    return [
+        (row["state"], row["start"][:16], isoparse(row["end"]) - isoparse(row["start"]))
+        for row in csv.DictReader(rows)
+        if row["state"] != "off"
+    ]
 
 
 def test_it_depends_on_every_python_dependency():
