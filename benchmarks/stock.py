@@ -9,7 +9,6 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 
 from tests.daemons.steps import give_history, owner_between
-from tests.daemons.test_ranking import wait_until_empty
 from tests.sandbox import Network, Owner, wait_for
 
 CYCLE = 60
@@ -52,7 +51,8 @@ def seconds_by_batch(roles):
 
 
 def run_batch(network, user, text, command):
-    wait_until_empty(network.manager)
+    whole = "DynamicSlot =?= true || Cpus == TotalSlotCpus"
+    wait_for(lambda: all(ad[whole] for ad in network.manager.ads(whole)), "an empty pool", 400)
     time.sleep(25)  # The negotiator starts no cycle within 20 s of the last.
     network.submit.box.write(f"/home/{user}/batch", f"{text}\n", user=user)
     started = time.monotonic()
