@@ -10,8 +10,7 @@ import shutil
 import tempfile
 from pathlib import Path
 
-import ownerfactor.cli.sample  # noqa: F401  (all that the real sampler loads)
-
+import ownerfactor.desktop.sampler.service  # noqa: F401  (all that the real sampler loads)
 from ownerfactor.condor.knobs import read_knobs
 from ownerfactor.desktop.machine import Machine, Moment
 from ownerfactor.desktop.sampler.config import read_config

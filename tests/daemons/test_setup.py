@@ -200,7 +200,8 @@ def test_setup_changes_only_what_differs_and_check_changes_nothing(booted_pool):
 
     for drift in (
         "systemctl disable --now ownerfactor",
-        "echo '# another build' >>$(echo /opt/ownerfactor/lib/*/*/ownerfactor/levels.py)",
+        "echo '__version__ += \".1\"' >>$(echo /opt/ownerfactor/lib/*/*/ownerfactor/__init__.py)",
+        "rm /var/spool/ownerfactor/setup.sha256",  # as the package's upgrade does
         f"echo OWNERFACTOR_INTERVAL = 30 >{LATE_FILE}",
     ):
         box.shell(drift)

@@ -6,7 +6,7 @@ import os
 from collections.abc import Iterator
 from pathlib import Path
 
-from ownerfactor.admin.checks import Check, Finding, Host, needs_condor
+from ownerfactor.admin.checks import Check, Finding, Host
 from ownerfactor.base import settings
 from ownerfactor.base.errors import OwnerFactorError, ProgramError
 from ownerfactor.base.words import printable
@@ -19,18 +19,7 @@ from ownerfactor.submit import checks as submit
 FAILED, INCOMPLETE = 1, 3  # argparse has 2
 
 
-def _needs_manager(host: Host) -> str | None:
-    return needs_condor(host) or (None if host.is_manager else "this is not the central manager")
-
-
-CHECKS = {
-    **desktop.CHECKS,
-    "negotiator": Check(pool.negotiator),
-    "submission": Check(submit.submission, submit.needs_setup_submit),
-    "job-lengths": Check(submit.job_lengths, submit.needs_setup_submit),
-    "waiting-jobs": Check(submit.waiting_jobs, submit.needs_schedd),
-    "machines": Check(pool.machines, _needs_manager),
-}
+CHECKS = desktop.CHECKS | pool.NEGOTIATOR_CHECKS | submit.CHECKS | pool.MACHINE_CHECKS
 _NAME_WIDTH = max(map(len, CHECKS))
 
 

@@ -8,8 +8,10 @@ from ownerfactor.admin import dropins
 from ownerfactor.admin.checks import (
     MACHINE_RANK_FIX,
     WHY_NOT_MACHINE_RANK,
+    Check,
     Finding,
     Host,
+    needs_condor,
     our_attribute_in,
 )
 from ownerfactor.base.errors import ProgramError
@@ -178,3 +180,11 @@ def machines(host: Host) -> Finding:
     if troubles := list(trouble_lines(pool)):
         return Finding("warn", "; ".join([count, *troubles]), "`ownerfactor pool` lists them all")
     return Finding("ok", count)
+
+
+def _needs_manager(host: Host) -> str | None:
+    return needs_condor(host) or (None if host.is_manager else "this is not the central manager")
+
+
+NEGOTIATOR_CHECKS = {"negotiator": Check(negotiator)}
+MACHINE_CHECKS = {"machines": Check(machines, _needs_manager)}

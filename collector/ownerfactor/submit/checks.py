@@ -3,7 +3,7 @@
 import time
 from pathlib import Path
 
-from ownerfactor.admin.checks import Finding, Host
+from ownerfactor.admin.checks import Check, Finding, Host
 from ownerfactor.base.errors import ProgramError
 from ownerfactor.base.words import count, duration
 from ownerfactor.condor.knobs import read_knobs
@@ -87,3 +87,10 @@ def refused_for_their_chance() -> dict[str, str]:
         for job in refused
         if (slot := next(filter(job.symmetricMatch, slots), None))
     }
+
+
+CHECKS = {
+    "submission": Check(submission, needs_setup_submit),
+    "job-lengths": Check(job_lengths, needs_setup_submit),
+    "waiting-jobs": Check(waiting_jobs, needs_schedd),
+}
