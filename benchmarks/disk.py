@@ -18,7 +18,7 @@ from ownerfactor.desktop.history.directory import Files
 from ownerfactor.desktop.history.journal import Journal
 from ownerfactor.desktop.history.recorder import RECORDS_A_SNAPSHOT
 from ownerfactor.desktop.history.recovery import compact, rebuild
-from ownerfactor.desktop.history.store import fill_history
+from ownerfactor.desktop.history.store import merge_history
 from tests.desktop.history.helpers import mounted, new_ext4_image, random_sample
 from tests.synthetic import office_desktop
 
@@ -36,7 +36,7 @@ def report_room(state_dir: Path, now: int) -> None:
     rng, end = random.Random(1), now - RECORDS_A_SNAPSHOT * MINUTE
     times = [*range(end - 730 * DAY, end - 30 * DAY, 450), *range(end - 30 * DAY, now + 1, MINUTE)]
     spans = [Span(a, b, random_sample(rng)) for a, b in pairwise(times)]
-    fill_history(state_dir, spans[:-RECORDS_A_SNAPSHOT])
+    merge_history(state_dir, spans[:-RECORDS_A_SNAPSHOT])
     files = Files(state_dir)
     Journal(files).append(spans[-RECORDS_A_SNAPSHOT:])
     print(f"Room after two years, with a full journal: {megabytes(state_dir):.1f} MB")
@@ -58,7 +58,7 @@ def report_writes(folder: Path, mature: Path) -> None:
             return int(counters.read_text().split()[6]) * 512 / MB
 
         state_dir = disk.path / "state"
-        fill_history(state_dir, office_desktop(12, int(time.time()), step=MINUTE))
+        merge_history(state_dir, office_desktop(12, int(time.time()), step=MINUTE))
         cron = [PROGRAMS / "ownerfactor-cron", "--state-dir", state_dir]
         sample = [PROGRAMS / "ownerfactor", "sample", "--state-dir", state_dir]
         with subprocess.Popen(sample, stderr=subprocess.DEVNULL) as sampler:

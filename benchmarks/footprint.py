@@ -13,7 +13,7 @@ from pathlib import Path
 import psutil
 
 from ownerfactor.base.levels import MINUTE
-from ownerfactor.desktop.history.store import fill_history
+from ownerfactor.desktop.history.store import merge_history
 from tests.sandbox import Pool, Sandbox, wait_for
 from tests.synthetic import office_desktop
 
@@ -28,7 +28,7 @@ def desktop(configuration: str = "") -> Iterator[Sandbox]:
         pool = Pool(box)
         pool.configure(f"use POLICY:DESKTOP\nUPDATE_INTERVAL = 300\n{configuration}")
         pool.start()
-        fill_history(Path(history), office_desktop(12, int(time.time()), step=MINUTE))
+        merge_history(Path(history), office_desktop(12, int(time.time()), step=MINUTE))
         box.copy_in(history, STATE, user="condor")
         yield box
 

@@ -13,7 +13,7 @@ import time
 from pathlib import Path
 
 from ownerfactor.base.levels import MINUTE
-from ownerfactor.desktop.history.store import fill_history
+from ownerfactor.desktop.history.store import merge_history
 from tests.daemons.steps import STATE_DIR, samplers
 from tests.sandbox import Network, Pool, Sandbox, desktops, wait_for
 from tests.synthetic import office_desktop
@@ -53,7 +53,7 @@ print(1000 * sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]))"""
 
 def install(box: Sandbox) -> None:
     with tempfile.TemporaryDirectory() as history:
-        fill_history(Path(history), office_desktop(12, int(time.time()), step=MINUTE))
+        merge_history(Path(history), office_desktop(12, int(time.time()), step=MINUTE))
         box.copy_in(history, STATE_DIR, user="condor")
     box.run("ownerfactor", "setup", "execute")
 

@@ -14,7 +14,7 @@ from ownerfactor.cli import main
 from ownerfactor.cli.doctor import CHECKS
 from ownerfactor.desktop.history.recovery import rebuild
 from ownerfactor.desktop.history.sampler_lock import only_sampler
-from ownerfactor.desktop.history.store import fill_history
+from ownerfactor.desktop.history.store import merge_history
 from ownerfactor.desktop.setup import checks_config, checks_sampler
 from tests.sandbox.layers import CHECKOUT
 
@@ -44,7 +44,7 @@ def state_dir(machine):
 
 def add_history(state_dir, days, levels=Levels(free=1.0), ago=0):  # noqa: B008
     end = int(time.time()) // 3600 * 3600 - ago * DAY
-    fill_history(state_dir, [Span(end - days * DAY, end, levels)])
+    merge_history(state_dir, [Span(end - days * DAY, end, levels)])
 
 
 def host(**knobs):

@@ -13,7 +13,7 @@ import pytest
 
 from ownerfactor.base.levels import DAY, FREE, HOUR, OFF, OWNER, Levels, Span
 from ownerfactor.condor.classad import render
-from ownerfactor.desktop.history.store import fill_history
+from ownerfactor.desktop.history.store import merge_history
 from ownerfactor.model.catalog import ATTRIBUTES
 from tests.fake_machine import NOON
 from tests.model.forecast import machines
@@ -45,7 +45,7 @@ def test_long_term_values_follow_their_definitions(tmp_path):
         Span(NOON - 8 * DAY, NOON - 6 * DAY, working._replace(any_owner=1, any_suspended=0.5)),
         Span(NOON - 6 * DAY, NOON, idle),
     ]
-    fill_history(tmp_path, spans)
+    merge_history(tmp_path, spans)
     expected = {
         "OwnerFactor": round(16.5 / 19, 2),
         "OwnerFactor1d": 1,
@@ -66,7 +66,7 @@ def test_long_term_values_follow_their_definitions(tmp_path):
 
 
 def test_imported_time_has_no_load_and_no_slot_state(tmp_path):
-    fill_history(tmp_path, [Span(NOON - 2 * DAY, NOON, FREE)])
+    merge_history(tmp_path, [Span(NOON - 2 * DAY, NOON, FREE)])
     ad = cron(tmp_path, f"--at={NOON}")
     assert ad["OwnerFactorStatus"] == "learning"
     assert not [name for name in ad if "Load" in name or "Percent" in name or "Spare" in name]
@@ -75,8 +75,8 @@ def test_imported_time_has_no_load_and_no_slot_state(tmp_path):
 def test_the_past_reads_the_same_whatever_came_after_it(tmp_path):
     spans = office_desktop(5, NOON)
     for at in (NOON - 20 * DAY + 6 * HOUR, NOON - 3 * DAY):
-        fill_history(tmp_path / "whole", spans)
-        fill_history(
+        merge_history(tmp_path / "whole", spans)
+        merge_history(
             tmp_path / str(at), [s._replace(end=min(s.end, at)) for s in spans if s[0] < at]
         )
         whole, cut = (cron(tmp_path / name, f"--at={at}") for name in ("whole", str(at)))
@@ -101,7 +101,7 @@ def test_a_broken_htcondor_configuration_still_gives_an_ad(fake_tool):
 
 
 def test_stale_history_keeps_its_score_and_has_no_forecast(tmp_path):
-    fill_history(tmp_path, [Span(NOON - 12 * DAY, NOON - 2 * DAY, FREE)])
+    merge_history(tmp_path, [Span(NOON - 12 * DAY, NOON - 2 * DAY, FREE)])
     ad = cron(tmp_path, f"--at={NOON}")
     assert (ad["OwnerFactorStatus"], ad["OwnerSampleTime"]) == ("stale", NOON - 2 * DAY)
     assert ad["OwnerFactor"] == round(10.5 / 11, 2)
@@ -110,21 +110,21 @@ def test_stale_history_keeps_its_score_and_has_no_forecast(tmp_path):
 
 def test_history_far_ahead_of_the_clock_is_an_error_with_no_forecast(tmp_path):
     now = int(time.time())
-    fill_history(tmp_path, [Span(now, now + 9 * DAY, FREE)])
+    merge_history(tmp_path, [Span(now, now + 9 * DAY, FREE)])
     ad = cron(tmp_path)
     assert (ad["OwnerFactorStatus"], "OwnerFreeChance" in ad) == ("error", False)
 
 
 def test_forecasts_expire(tmp_path):
     now = int(time.time())
-    fill_history(tmp_path, [Span(now - 9 * DAY, now, Levels(free=1, load_seen=1, cores=4))])
+    merge_history(tmp_path, [Span(now - 9 * DAY, now, Levels(free=1, load_seen=1, cores=4))])
     fresh, old = cron(tmp_path), cron(tmp_path, f"--at={now - 1201}")
     assert all(fresh.eval(name) > 0 for name in EXPIRING)
     assert [old.eval(name) for name in EXPIRING] == [UNDEFINED] * 6
 
 
 def test_an_overnight_job_is_safe_only_if_it_ends_before_the_owner_comes(tmp_path):
-    fill_history(tmp_path, machines.spans_of(machines.nine_to_five, "2024-01-01", "2024-03-13"))
+    merge_history(tmp_path, machines.spans_of(machines.nine_to_five, "2024-01-01", "2024-03-13"))
     evening = machines.at("2024-03-12 19:00")
     command = ["ownerfactor-cron", "--state-dir", tmp_path, f"--at={evening}"]
     text = subprocess.check_output(command, text=True, env=os.environ | {"TZ": "Europe/Berlin"})
@@ -136,7 +136,7 @@ def test_an_overnight_job_is_safe_only_if_it_ends_before_the_owner_comes(tmp_pat
 
 
 def test_one_query_tells_of_the_present_only(tmp_path):
-    fill_history(tmp_path, office_desktop(6, int(time.time())))
+    merge_history(tmp_path, office_desktop(6, int(time.time())))
     command = ["ownerfactor-cron", "--state-dir", tmp_path]
     text = subprocess.check_output(command, text=True)
     chances = re.findall(r"^OwnerFreeChance\d+h = ifThenElse\(time\(\) < \d+, (.*),", text, re.M)
@@ -149,7 +149,7 @@ def test_numbers_that_classads_would_misread_become_undefined():
 
 
 def test_the_cron_loads_nothing_that_it_does_not_need(tmp_path):
-    fill_history(tmp_path, office_desktop(1, int(time.time())))
+    merge_history(tmp_path, office_desktop(1, int(time.time())))
     drop_in = resources.files("ownerfactor.cron").joinpath("execute.conf").read_text()
     line = re.search('ownerfactor_ARGS = "(.*)"', drop_in.replace("\\\n", ""))[1]
     line = line.replace("$(OWNERFACTOR_STATE_DIR)", str(tmp_path))
@@ -165,7 +165,7 @@ def test_the_cron_loads_nothing_that_it_does_not_need(tmp_path):
 
 def test_status_tells_the_same_as_the_cron_and_what_the_signals_see(machine):
     machine.wall = time.time() - 120
-    fill_history(machine.state_dir, office_desktop(6, int(machine.wall)))
+    merge_history(machine.state_dir, office_desktop(6, int(machine.wall)))
     machine.session(2, owner=True)
     command = ["ownerfactor", "status", "--state-dir", machine.state_dir]
     status, ad = json.loads(subprocess.check_output([*command, "--json"])), cron(machine.state_dir)

@@ -5,7 +5,7 @@ import subprocess
 from pathlib import Path
 
 from ownerfactor.base.levels import HOUR
-from ownerfactor.desktop.history.store import fill_history
+from ownerfactor.desktop.history.store import merge_history
 from tests.fake_machine import NOON
 from tests.synthetic import office_desktop
 
@@ -14,7 +14,7 @@ EVENING = NOON + 9 * HOUR
 
 
 def test_the_ad_changes_only_on_purpose(tmp_path):
-    fill_history(tmp_path, office_desktop(6, EVENING))
+    merge_history(tmp_path, office_desktop(6, EVENING))
     options = [f"--state-dir={tmp_path}", f"--at={EVENING}", "--update-interval=300"]
     in_utc = os.environ | {"TZ": "UTC"}
     ad = subprocess.check_output(["ownerfactor-cron", *options], text=True, env=in_utc)

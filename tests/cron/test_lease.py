@@ -6,7 +6,7 @@ import classad2
 import pytest
 
 from ownerfactor.base.levels import HOUR, MINUTE
-from ownerfactor.desktop.history.store import fill_history
+from ownerfactor.desktop.history.store import merge_history
 from tests.fake_machine import NOON
 from tests.synthetic import office_desktop
 
@@ -27,7 +27,7 @@ def later(text, seconds, **live):
 
 @pytest.fixture
 def state_dir(tmp_path):
-    fill_history(tmp_path, office_desktop(6, NOW + HOUR))
+    merge_history(tmp_path, office_desktop(6, NOW + HOUR))
     (tmp_path / "live.ad").write_text("OwnerNews = 7\n")
     return tmp_path
 

@@ -6,7 +6,7 @@ import time
 from pathlib import Path
 
 from ownerfactor.base.levels import DAY, FREE, HOUR, MINUTE, OWNER, Span
-from ownerfactor.desktop.history.store import fill_history
+from ownerfactor.desktop.history.store import merge_history
 from tests.sandbox import stays, wait_for
 
 STATE_DIR = "/var/lib/ownerfactor"
@@ -37,7 +37,7 @@ def give_history(box, levels_at, state_dir=STATE_DIR, days=28):
         for start in range(now - days * DAY, now, step)
     ]
     with tempfile.TemporaryDirectory() as folder:
-        fill_history(Path(folder), spans)
+        merge_history(Path(folder), spans)
         box.copy_in(folder, state_dir, user="condor")
 
 

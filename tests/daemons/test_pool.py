@@ -10,7 +10,7 @@ from ownerfactor.base.levels import DAY, FREE, HOUR, OWNER, UNKNOWN, Span
 from ownerfactor.condor.classad import plain, render
 from ownerfactor.desktop.ad.assess import assess
 from ownerfactor.desktop.ad.live import live_values
-from ownerfactor.desktop.history.store import fill_history
+from ownerfactor.desktop.history.store import merge_history
 from ownerfactor.desktop.policies import lending
 from tests.desktop.views.test_pages_in_a_browser import browser, visit  # noqa: F401
 from tests.sandbox import Pool, Sandbox, wait_for
@@ -28,7 +28,7 @@ ODD_NAME = "a\tb \x1b[31m[bold]<i>é|%s"
 
 def cron_ad(state_dir, at, state=FREE):
     """What the cron advertises at that time, for a synthetic office desktop."""
-    fill_history(state_dir, [*office_desktop(2, at - HOUR), Span(at - HOUR, at, state)])
+    merge_history(state_dir, [*office_desktop(2, at - HOUR), Span(at - HOUR, at, state)])
     return assess(state_dir, at)
 
 

@@ -11,7 +11,6 @@ def run_program(
     *command: str,
     timeout: float = 10,
     environment: dict[str, str] | None = None,
-    most_mib: int = 0,  # ignored
 ) -> str:
     """A program's standard output. Raises ProgramError with its complaint if it fails."""
     try:

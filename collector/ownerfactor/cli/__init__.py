@@ -22,10 +22,10 @@ COMMANDS = {
     "doctor": ("cli.doctor", "find what would make ranking wrong or useless"),
     "graph": ("desktop.views.graph", "draw the history as PNG, SVG or PDF"),
     "report": ("desktop.views.report", "write one self-contained page about this machine"),
-    "export": ("desktop.views.export", "write the history to standard output"),
+    "export": ("desktop.views.export", "write the history as CSV, JSON, intervals or metrics"),
     "import": (
         "desktop.history.import_",
-        "load machine,start,end,state intervals into the history",
+        "load logs or interval files into the history",
     ),
     "backup": ("desktop.history.backup", "copy the whole history to one portable file"),
     "restore": ("desktop.history.restore", "load a backup into the history"),

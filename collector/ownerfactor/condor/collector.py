@@ -17,7 +17,7 @@ def evaluate(
     separator = f"|{os.urandom(6).hex()}|"
     formats = [word for column in columns for word in ("-format", f"%v{separator}", column)]
     try:
-        reply = run_program("condor_status", *options, *formats, timeout=timeout, most_mib=500)
+        reply = run_program("condor_status", *options, *formats, timeout=timeout)
     except ProgramError as error:  # The cause comes first, and then paragraphs of general advice.
         raise type(error)(re.sub(" (Error: Couldn't|Extra Info:).*", "", str(error))) from None
     *cells, _ = reply.split(separator)

@@ -73,7 +73,6 @@ def queued_jobs(which: Sequence[str] = ("-allusers",)) -> Iterator[QueuedJob]:
             f"(ClusterId + ProcId) % {_PARTS} == {part} && {wanted}",
             *("-af:Vt", "ProcId", *_COLUMNS, "Arguments ?: Args"),
             timeout=300,
-            most_mib=500,
         )
         now = int(time.time())
         for process, cells, arguments in map(re.Match.groups, _ROW.finditer(reply)):

@@ -12,7 +12,7 @@ from ownerfactor.base.levels import DAY, FREE, HOUR, MINUTE, OWNER, Span
 from ownerfactor.condor.classad import plain
 from ownerfactor.desktop.ad.assess import assess
 from ownerfactor.desktop.history.journal import Journal
-from ownerfactor.desktop.history.store import fill_history
+from ownerfactor.desktop.history.store import merge_history
 from ownerfactor.desktop.owner.choices import CHOICES_DIR, FOR_EVER, Choices
 from ownerfactor.desktop.owner.controls import carry_out
 from ownerfactor.desktop.owner.requests import Refusal, Request
@@ -34,7 +34,7 @@ def live(machine, name):
 def give_a_month(machine):
     days = range(NOON - 30 * DAY, NOON, DAY)
     visits = ((Span(t, t + HOUR, OWNER), Span(t + HOUR, t + DAY, FREE)) for t in days)
-    fill_history(machine.state_dir, [span for day in visits for span in day])
+    merge_history(machine.state_dir, [span for day in visits for span in day])
 
 
 def test_a_pause_is_unknown_and_ends_by_itself(machine, sampler, mine):

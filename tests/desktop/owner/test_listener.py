@@ -10,7 +10,7 @@ import pytest
 
 from ownerfactor.base.levels import HOUR, MINUTE, OWNER, Span
 from ownerfactor.cli import main
-from ownerfactor.desktop.history.store import fill_history
+from ownerfactor.desktop.history.store import merge_history
 from ownerfactor.desktop.owner.choices import CHOICES_DIR, Choices
 from ownerfactor.desktop.owner.owners import OWNERS_FILE, admit
 from ownerfactor.desktop.owner.requests import Refusal, Request, read_answer
@@ -56,7 +56,7 @@ def test_a_choice_that_cannot_be_saved_is_not_confirmed(machine, mine):
 def test_show_lists_each_visit_and_gives_every_row(machine, mine, monkeypatch):
     monkeypatch.setenv("TZ", "UTC")
     start = int(os.stat(machine.root).st_mtime) // (24 * HOUR) * 24 * HOUR - 15 * HOUR
-    fill_history(machine.state_dir, [Span(start, start + 90 * MINUTE, OWNER)])
+    merge_history(machine.state_dir, [Span(start, start + 90 * MINUTE, OWNER)])
     assert ": 09:00 to 10:30" in mine("show")
     assert len(mine("show-csv").splitlines()) > 1
 

@@ -6,7 +6,7 @@ import time
 import pytest
 
 from ownerfactor.base.levels import DAY, FREE, HOUR, OFF, OWNER, Span
-from ownerfactor.desktop.history.store import fill_history
+from ownerfactor.desktop.history.store import merge_history
 from ownerfactor.desktop.owner import choices, overview, worker
 from ownerfactor.desktop.owner.controls import carry_out
 from ownerfactor.desktop.owner.requests import Request
@@ -68,7 +68,7 @@ def month(machine):
         for day in range(MIDNIGHT - 40 * DAY, NOON, DAY)
         for start, end, levels in zip(edges, edges[1:], (OFF, FREE, OWNER, FREE), strict=False)
     ]
-    fill_history(machine.state_dir, spans)
+    merge_history(machine.state_dir, spans)
 
 
 def shows_the_record(page):

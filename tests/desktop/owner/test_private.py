@@ -9,7 +9,7 @@ import pytest
 from ownerfactor.base.levels import HOUR
 from ownerfactor.condor.classad import plain, render
 from ownerfactor.desktop.ad.assess import assess
-from ownerfactor.desktop.history.store import fill_history
+from ownerfactor.desktop.history.store import merge_history
 from ownerfactor.model.forecast.coarse import CHANCE_HOURS
 from tests.fake_machine import NOON
 from tests.synthetic import office_desktop
@@ -23,7 +23,7 @@ ABOUT_US |= {"OwnerNews", "OwnerKeepFree"}
 def advertised(machine, monkeypatch, **knobs):
     """The cron's values, and the names in the live ad."""
     monkeypatch.setattr(time, "time", lambda: machine.wall)
-    fill_history(machine.state_dir, office_desktop(5, NOON))
+    merge_history(machine.state_dir, office_desktop(5, NOON))
     machine.record(machine.sampler(OWNERFACTOR_PRIVATE="true", **knobs), 3)
     lines = (machine.state_dir / "live.ad").read_text().splitlines()[1:]
     return assess(machine.state_dir), {line.split()[0] for line in lines if line}

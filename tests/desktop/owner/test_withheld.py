@@ -9,7 +9,7 @@ import pytest
 from ownerfactor.base.errors import NoHistory
 from ownerfactor.base.levels import DAY, HOUR, MINUTE, OWNER, Span
 from ownerfactor.cli import main
-from ownerfactor.desktop.history.store import fill_history
+from ownerfactor.desktop.history.store import merge_history
 from ownerfactor.desktop.owner import choices
 from ownerfactor.desktop.owner.requests import Refusal
 from tests.fake_machine import NOON
@@ -99,7 +99,7 @@ def test_another_machines_file_can_still_be_looked_at(machine, sampler, mine, ro
 def test_an_erase_reaches_every_directory_that_a_sampler_has_used(machine, mine):
     old, usual = machine.root / "old", machine.root / "var/lib/ownerfactor"
     machine.record(machine.sampler(OWNERFACTOR_STATE_DIR=old), 5, owner=True)
-    fill_history(usual, [Span(NOON - DAY, NOON, OWNER)])
+    merge_history(usual, [Span(NOON - DAY, NOON, OWNER)])
     mine("erase")
     assert [*old.glob("*.v1.*"), *usual.glob("*.v1.*")] == []
 

@@ -4,7 +4,7 @@ from ownerfactor.base.levels import DAY, FREE, HOUR, MINUTE, OWNER, Span
 from ownerfactor.desktop.ad.assess import findings
 from ownerfactor.desktop.history import recorder
 from ownerfactor.desktop.history.reader import read_history
-from ownerfactor.desktop.history.store import fill_history
+from ownerfactor.desktop.history.store import merge_history
 from tests.desktop.history.helpers import same_rows, set_aside, stored_rows
 from tests.fake_machine import NOON
 
@@ -23,7 +23,7 @@ def past(machine):
     spans = []
     for start, end in zip(starts, [*starts[1:], NOON], strict=True):
         spans += [Span(start, start + 70, OWNER), Span(start + 70, end, FREE)]
-    fill_history(machine.state_dir, spans)
+    merge_history(machine.state_dir, spans)
 
     def rows():
         return [v for s in starts[:-1] for v in stored_rows(machine.state_dir, s, s + HOUR)[1:]]
@@ -138,7 +138,7 @@ def test_a_stalled_sampler_does_not_vouch_for_the_stall(machine):
 
 
 def test_the_time_between_an_import_and_the_last_boot_is_not_called_off(machine):
-    fill_history(machine.state_dir, [Span(NOON - 9 * DAY, NOON - 8 * DAY, FREE)])
+    merge_history(machine.state_dir, [Span(NOON - 9 * DAY, NOON - 8 * DAY, FREE)])
     machine.session(1)
     assert machine.seconds() == (DAY + 60, 0, 0)
 

@@ -17,7 +17,7 @@ import schedule
 
 from ownerfactor.base.levels import DAY, HOUR
 from ownerfactor.desktop.history.directory import Files
-from ownerfactor.desktop.history.seal import is_sealed
+from ownerfactor.desktop.history.recovery import is_sealed
 from ownerfactor.desktop.sampler import service
 from ownerfactor.desktop.sampler.faults import FaultLog
 from ownerfactor.desktop.sampler_state import LIVE_AD, read_sampler_state

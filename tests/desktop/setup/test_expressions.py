@@ -10,7 +10,7 @@ import pytest
 from ownerfactor.base.levels import DAY, FREE, HOUR, OWNER, Span
 from ownerfactor.condor.classad import plain
 from ownerfactor.desktop.ad.assess import assess
-from ownerfactor.desktop.history.store import fill_history
+from ownerfactor.desktop.history.store import merge_history
 
 POLICY = ("START", "IS_OWNER", "WANT_SUSPEND", "SUSPEND", "CONTINUE", "PREEMPT")
 EVERYTHING = (
@@ -103,7 +103,7 @@ def test_an_owner_of_two_cores_on_weekdays_leaves_four_on_tuesday_morning(
         levels = (OWNER if at_work else FREE)._replace(load_seen=1, owner_load=2 * at_work, cores=6)
         return Span(start, start + HOUR, levels)
 
-    fill_history(tmp_path / "history", map(synthetic, range(now - 28 * DAY, now, HOUR)))
+    merge_history(tmp_path / "history", map(synthetic, range(now - 28 * DAY, now, HOUR)))
     spare = plain(assess(tmp_path / "history", at=now))["OwnerSpareCpus"]
     knobs = configured("execute", "--learned-cpus")
     fits = [

@@ -9,7 +9,7 @@ import pytest
 from ownerfactor.admin.dropins import shipped
 from ownerfactor.base.levels import DAY, FREE, HOUR, MINUTE, OWNER, Levels, Span
 from ownerfactor.desktop.ad.disclosure import Disclosure
-from ownerfactor.desktop.history.store import fill_history
+from ownerfactor.desktop.history.store import merge_history
 from ownerfactor.desktop.sampler.config import read_config
 from ownerfactor.desktop.sampler.live import LiveAd
 from ownerfactor.desktop.sampler.observer import Observation
@@ -118,7 +118,7 @@ def test_the_chances_keep_up_with_the_clock_and_the_owner_between_the_crons_runs
         Span(time, time + 300, OWNER if (time - visit) % DAY < 8 * HOUR else FREE)
         for time in range(cron.now - 28 * DAY, cron.now, 300)
     )
-    fill_history(cron.folder, list(spans))
+    merge_history(cron.folder, list(spans))
     cron.sample(False, after=0)
     subprocess.run(["ownerfactor-cron", "--state-dir", cron.folder, "--period=auto"], check=True)
     cron.start()

@@ -1,7 +1,7 @@
 import pytest
 
 from ownerfactor.base.levels import OFF
-from ownerfactor.desktop.history.store import fill_history
+from ownerfactor.desktop.history.store import merge_history
 from ownerfactor.model.forecast.model import Model
 from tests.model.forecast.machines import nine_to_five, outlook_at, spans_of
 
@@ -13,7 +13,7 @@ def state_dir(tmp_path):
     def habit(local):
         return OFF if local.hour == 3 else nine_to_five(local)
 
-    fill_history(tmp_path / "state", spans_of(habit, "2024-02-26", "2024-03-07"))
+    merge_history(tmp_path / "state", spans_of(habit, "2024-02-26", "2024-03-07"))
     return tmp_path / "state"
 
 
@@ -48,7 +48,7 @@ def test_a_cache_that_cannot_be_written_is_harmless(state_dir):
 
 def test_an_import_of_older_history_counts_at_once(state_dir, cache):
     before = outlook_at(state_dir, NOW)
-    fill_history(state_dir, spans_of(nine_to_five, "2024-02-01", "2024-02-26"))
+    merge_history(state_dir, spans_of(nine_to_five, "2024-02-01", "2024-02-26"))
     assert outlook_at(state_dir, NOW, cache) == outlook_at(state_dir, NOW) != before
 
 

@@ -7,7 +7,7 @@ from ownerfactor.condor.classad import plain
 from ownerfactor.desktop.ad.assess import assess
 from ownerfactor.desktop.ad.track_record import track_record
 from ownerfactor.desktop.history.reader import read_history
-from ownerfactor.desktop.history.store import fill_history
+from ownerfactor.desktop.history.store import merge_history
 from tests.model.forecast.machines import at, berlin, outlook_at
 
 START = at("2024-02-05")
@@ -32,7 +32,7 @@ def desk(state_dir, night, around=IDLE):
     for midnight in range(START, START + 25 * DAY, DAY):
         for end, levels in day:
             spans.append(Span(time, time := midnight + end, levels))
-    fill_history(state_dir, spans)
+    merge_history(state_dir, spans)
     return state_dir
 
 

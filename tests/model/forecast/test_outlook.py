@@ -4,7 +4,7 @@ from itertools import pairwise
 import pytest
 
 from ownerfactor.base.levels import DAY, FREE, HOUR, MINUTE, OFF, OWNER, QUARTER, Span
-from ownerfactor.desktop.history.store import fill_history
+from ownerfactor.desktop.history.store import merge_history
 from ownerfactor.model.forecast.clock import wall_clock
 from tests.model.forecast.machines import at, berlin, nine_to_five, outlook_at, spans_of
 
@@ -15,12 +15,12 @@ START, END = "2024-02-05", "2024-04-08"
 @pytest.fixture(scope="module")
 def office(tmp_path_factory):
     state_dir = tmp_path_factory.mktemp("office")
-    fill_history(state_dir, spans_of(nine_to_five, START, END))
+    merge_history(state_dir, spans_of(nine_to_five, START, END))
     return state_dir
 
 
 def outlook_after(state_dir, spans):
-    fill_history(state_dir, spans)
+    merge_history(state_dir, spans)
     return outlook_at(state_dir, spans[-1].end)
 
 
@@ -68,7 +68,7 @@ def test_the_chance_never_rises_with_length_whatever_the_history(tmp_path):
         if rng.random() < 0.9:
             spans.append(Span(time, end, rng.choice([FREE, FREE, FREE, OWNER, OFF])))
         time = end
-    fill_history(tmp_path, spans)
+    merge_history(tmp_path, spans)
     outlooks = [outlook_at(tmp_path, rng.randrange(at(START), time)) for _ in range(40)]
     free = [found for found in outlooks if found and not found.taken]
     assert len(free) > 10
@@ -94,7 +94,7 @@ def test_a_machine_that_nobody_uses_comes_to_be_trusted(tmp_path):
 
 def test_an_owner_who_works_at_night_is_learned_too(tmp_path):
     owl = spans_of(lambda local: OWNER if local.hour < 5 else FREE, START, "2024-03-05")
-    fill_history(tmp_path, owl)
+    merge_history(tmp_path, owl)
     assert outlook_at(tmp_path, "2024-03-04 08:00").chances[8] > 0.9
     assert outlook_at(tmp_path, "2024-03-04 22:00").chances[4] < 0.25
 
@@ -162,7 +162,7 @@ def test_there_is_a_forecast_in_the_quarter_in_which_the_owner_left(tmp_path):
 
 def test_there_is_no_forecast_when_the_present_is_unknown(tmp_path):
     start = at(START)
-    fill_history(tmp_path, [Span(start, start + HOUR, FREE), Span(start + DAY, at(END), FREE)])
+    merge_history(tmp_path, [Span(start, start + HOUR, FREE), Span(start + DAY, at(END), FREE)])
     assert outlook_at(tmp_path, start + HOUR) is not None
     assert outlook_at(tmp_path, start + 2 * HOUR) is None
     assert outlook_at(tmp_path, at(END) + HOUR) is None

@@ -3,7 +3,7 @@ import random
 import pytest
 
 from ownerfactor.base.levels import Levels
-from ownerfactor.desktop.history.store import fill_history
+from ownerfactor.desktop.history.store import merge_history
 from tests.model.forecast.machines import nine_to_five, outlook_at, spans_of
 
 
@@ -21,7 +21,7 @@ def two_of_six_by_day(tmp_path_factory, request):
         return using(2 * at_work + rng.uniform(0, request.param))
 
     state_dir = tmp_path_factory.mktemp("state")
-    fill_history(state_dir, spans_of(habit, "2024-03-04", "2024-04-08"))
+    merge_history(state_dir, spans_of(habit, "2024-03-04", "2024-04-08"))
     return state_dir
 
 
@@ -46,7 +46,7 @@ def test_only_what_happens_more_than_once_in_ten_counts(tmp_path, heavy_days, sp
     def habit(local):
         return using(5 if local.day in heavy_days and local.hour == 11 else 1)
 
-    fill_history(tmp_path, spans_of(habit, "2024-02-20", "2024-03-27"))
+    merge_history(tmp_path, spans_of(habit, "2024-02-20", "2024-03-27"))
     assert outlook_at(tmp_path, "2024-03-26 10:00").spare_cpus == spare
 
 
@@ -55,10 +55,10 @@ def test_cores_in_use_now_are_not_spare(tmp_path, load, spare):
     def habit(local):
         return using(load if local.day == 26 else 0)
 
-    fill_history(tmp_path, spans_of(habit, "2024-03-18", "2024-03-26 10:00"))
+    merge_history(tmp_path, spans_of(habit, "2024-03-18", "2024-03-26 10:00"))
     assert outlook_at(tmp_path, "2024-03-26 10:00").spare_cpus == spare
 
 
 def test_imported_history_does_not_read_as_zero_load(tmp_path):
-    fill_history(tmp_path, spans_of(nine_to_five, "2024-03-18", "2024-03-27"))
+    merge_history(tmp_path, spans_of(nine_to_five, "2024-03-18", "2024-03-27"))
     assert outlook_at(tmp_path, "2024-03-26 22:00").spare_cpus is None

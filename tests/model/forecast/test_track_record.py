@@ -3,13 +3,13 @@ import pytest
 from ownerfactor.base.levels import DAY, FREE, HOUR, OWNER, Span
 from ownerfactor.desktop.ad.track_record import track_record
 from ownerfactor.desktop.history.reader import read_history
-from ownerfactor.desktop.history.store import fill_history
+from ownerfactor.desktop.history.store import merge_history
 from ownerfactor.model.forecast.scores import Bin, FlatRate, Score
 from tests.model.forecast.machines import at, berlin, nine_to_five, outlook_at, spans_of
 
 
 def record_of(state_dir, spans):
-    fill_history(state_dir, spans)
+    merge_history(state_dir, spans)
     with read_history(state_dir) as history:
         return track_record(history, history.end, berlin)
 

@@ -18,7 +18,7 @@ from ownerfactor.base.levels import DAY, HOUR, MINUTE, QUARTER
 from ownerfactor.cli import main
 from ownerfactor.condor.classad import plain
 from ownerfactor.desktop.ad.assess import findings
-from ownerfactor.desktop.history.store import fill_history
+from ownerfactor.desktop.history.store import merge_history
 from tests.model.forecast.machines import BERLIN, at
 from tests.sandbox.layers import CHECKOUT
 from tests.synthetic import office_desktop
@@ -190,7 +190,7 @@ def test_too_much_history_is_refused_at_once(tmp_path, capsys):
 def test_it_takes_what_export_writes(tmp_path, capsys):
     for seed in (1, 2):
         state = tmp_path / str(seed)
-        fill_history(state, office_desktop(4, END, seed=seed, zone=BERLIN))
+        merge_history(state, office_desktop(4, END, seed=seed, zone=BERLIN))
         where = ["--state-dir", str(state), "--machine", f"pc{seed}", "-o", f"{state}.csv"]
         assert main(["export", "--format", "intervals", *where]) == 0
     assert main(["replay", *map(str, tmp_path.glob("*.csv")), *ZONE, "--json"]) == 0

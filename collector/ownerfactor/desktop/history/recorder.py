@@ -17,8 +17,7 @@ from ownerfactor.desktop.history.archive import Archive
 from ownerfactor.desktop.history.directory import KEPT, Files, readers_kept_out, writing
 from ownerfactor.desktop.history.journal import Journal
 from ownerfactor.desktop.history.reader import open_history
-from ownerfactor.desktop.history.recovery import Recoverable, compact, rebuild
-from ownerfactor.desktop.history.seal import is_sealed, seal
+from ownerfactor.desktop.history.recovery import Recoverable, compact, is_sealed, rebuild, seal
 from ownerfactor.desktop.history.store import erase_again, start_anew
 from ownerfactor.desktop.owner.choices import Period
 

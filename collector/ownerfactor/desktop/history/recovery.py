@@ -12,9 +12,16 @@ from contextlib import contextmanager, suppress
 from itertools import chain
 from pathlib import Path
 from typing import BinaryIO
+from zlib import crc32
 
 from ownerfactor.base.errors import DamagedHistory, LibraryMissing
-from ownerfactor.base.files import is_plain_file, make_plain_file, sync
+from ownerfactor.base.files import (
+    is_plain_file,
+    make_plain_file,
+    plain_file,
+    read_working_file,
+    sync,
+)
 from ownerfactor.base.levels import Span
 from ownerfactor.base.timeline import patched
 from ownerfactor.desktop.history import aside, librrd
@@ -23,7 +30,6 @@ from ownerfactor.desktop.history.archive import Archive, SalvagedArchive
 from ownerfactor.desktop.history.directory import VERSION, Files, formats_present, readers_kept_out
 from ownerfactor.desktop.history.journal import Journal
 from ownerfactor.desktop.history.reader import open_history
-from ownerfactor.desktop.history.seal import seal
 from ownerfactor.desktop.history.snapshot import read_snapshot, salvage_snapshot, write_snapshot
 
 log = logging.getLogger("ownerfactor")
@@ -178,3 +184,28 @@ def _remove_staged(state_dir: Path) -> None:
     for pattern in (_SNAPSHOT, _ARCHIVE, f"{_ARCHIVE}??????", "staged-aside"):
         for path in state_dir.glob(pattern):
             path.unlink()
+
+
+def seal(files: Files) -> None:
+    """Note that the snapshot, the journal and the archive agree. It spares a start the rebuild."""
+    with suppress(OSError):  # a missing seal only costs that rebuild
+        sync(files.archive)
+        with open(files.seal, "w", opener=make_plain_file) as file:
+            file.write(_checksums(files))
+
+
+def is_sealed(files: Files) -> bool:
+    return is_plain_file(files.seal) and read_working_file(files.seal) == _checksums(files).encode()
+
+
+def _checksums(files: Files) -> str:
+    lines = []
+    for path in filter(is_plain_file, files.contents):
+        checksum = 0
+        with open(path, "rb", opener=plain_file) as file:
+            while block := file.read(1 << 16):
+                checksum = crc32(block, checksum)
+            # Read-ahead leaves large pages in the cache, and an update would write them out whole.
+            os.posix_fadvise(file.fileno(), 0, 0, os.POSIX_FADV_DONTNEED)
+        lines.append(f"{checksum:08x} {path.name}\n")
+    return "".join(lines)

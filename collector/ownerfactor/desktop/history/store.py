@@ -25,8 +25,13 @@ from ownerfactor.desktop.history.directory import (
 from ownerfactor.desktop.history.future import set_aside_from
 from ownerfactor.desktop.history.journal import denoised, has_possible_means
 from ownerfactor.desktop.history.merge import changes
-from ownerfactor.desktop.history.recovery import Recoverable, rebuild, remove_history, rewrite
-from ownerfactor.desktop.history.seal import is_sealed
+from ownerfactor.desktop.history.recovery import (
+    Recoverable,
+    is_sealed,
+    rebuild,
+    remove_history,
+    rewrite,
+)
 from ownerfactor.desktop.history.snapshot import as_backup, read_snapshot
 from ownerfactor.desktop.owner.choices import FOR_EVER, Choices, choices_for
 
@@ -72,11 +77,6 @@ def refuse_if_stopped(choices: Choices) -> None:
 def known_seconds(spans: Iterable[Span]) -> int:
     """For how long presence, or at least the slots' state, is known."""
     return round(sum(s.seconds * max(1 - s.levels.unknown, s.levels.slots_seen) for s in spans))
-
-
-def fill_history(state_dir: Path, spans: Iterable[Span]) -> int:
-    """Overwrites nothing. Returns the seconds of presence that were added."""
-    return merge_history(state_dir, spans).added
 
 
 def restore_history(state_dir: Path, spans: Iterable[Span]) -> Merged:

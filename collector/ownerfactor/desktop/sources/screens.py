@@ -121,5 +121,5 @@ def _login_records() -> list[str]:
     texts = []
     for command in (("last", "-w"), ("wtmpdb", "last", "-w"), *rotated):
         with suppress(ProgramError):
-            texts.append(run_program(*command, timeout=60, most_mib=200))
+            texts.append(run_program(*command, timeout=60))
     return texts

@@ -5,23 +5,16 @@ import json
 from datetime import tzinfo
 from pathlib import Path
 
-from dateutil.tz import tzlocal
-
 from ownerfactor.base.errors import OwnerFactorError
 from ownerfactor.base.files import write_atomically
 from ownerfactor.base.options import check_output, checked
-from ownerfactor.logs.times import parse_time, parse_zone
+from ownerfactor.logs.times import LocalZone, parse_time, parse_zone
 from ownerfactor.pool.outcomes import wording
 from ownerfactor.pool.outcomes.attempt import END_OF_TIME
 from ownerfactor.pool.outcomes.files import own_files
 from ownerfactor.pool.outcomes.summary import summarise
 from ownerfactor.pool.outcomes.tables import outcomes_page, tables
 from ownerfactor.pool.output import show
-
-
-class _LocalZone(tzlocal):
-    # parse_time caches by zone.
-    __hash__ = object.__hash__  # type: ignore[assignment]
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -51,7 +44,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    zone = args.timezone or _LocalZone()
+    zone = args.timezone or LocalZone()
     split = None if args.split is None else _split_time(args.split, zone)
     paths = args.files or own_files()
     if args.html:
