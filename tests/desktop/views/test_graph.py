@@ -5,7 +5,7 @@ import pytest
 
 from ownerfactor.base import palette, words
 from ownerfactor.base.levels import DAY, FREE, HOUR, OFF, OWNER, Span
-from ownerfactor.desktop.ad.assess import assess, findings
+from ownerfactor.desktop.ad.assess import findings
 from ownerfactor.desktop.history.reader import read_history
 from ownerfactor.desktop.history.store import merge_history
 from ownerfactor.desktop.views.graphs import GRAPHS
@@ -112,7 +112,7 @@ def test_the_owner_factor_line_ends_at_the_advertised_value(ownerfactor, office,
     printed = subprocess.check_output(
         f"LC_ALL=C {command} VDEF:score=layer1,LAST PRINT:score:%lf", shell=True, text=True
     )
-    assert float(printed.split()[-1]) == pytest.approx(assess(office)["OwnerFactor"], abs=0.002)
+    assert float(printed.split()[-1]) == pytest.approx(findings(office)["OwnerFactor"], abs=0.002)
 
 
 @pytest.mark.parametrize("name", GRAPHS)

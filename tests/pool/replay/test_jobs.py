@@ -140,7 +140,7 @@ def test_recommended_is_faster_than_stock_and_finishes_as_much(tmp_path, capsys,
     rows = [
         (f"pc{machine}", day + first * HOUR, day + last * HOUR, state)
         for machine in range(4)
-        for day in range(END - 42 * DAY, END, DAY)
+        for day in range(END - 42 * DAY + 6 * machine * HOUR, END - DAY, DAY)  # in shifts
         for first, last, state in ((0, 6 + machine, "owner"), (6 + machine, 24, "free"))
     ]
     rng = random.Random(1)
@@ -155,6 +155,5 @@ def test_recommended_is_faster_than_stock_and_finishes_as_much(tmp_path, capsys,
     for load in ("light", "medium", "full"):
         ours, stock = runs[load, "recommended"], runs[load, "stock"]
         assert ours["turnaround_hours"] < stock["turnaround_hours"]
-        # These owners all come at midnight, so only the gate saves work, in a lasting backlog.
-        assert load != "full" or ours["lost_hours"] < stock["lost_hours"]
+        assert ours["lost_hours"] < stock["lost_hours"]
         assert ours["finished_hours"] > 0.99 * stock["finished_hours"]

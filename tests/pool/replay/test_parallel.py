@@ -21,7 +21,7 @@ def test_a_worker_that_dies_is_an_error_and_not_a_hang():
 
 def test_workers_do_not_outlive_a_killed_replay():
     script = (
-        "import time; from ownerfactor.replay.parallel import in_parallel\n"
+        "import time; from ownerfactor.pool.replay.parallel import in_parallel\n"
         "list(in_parallel([lambda: print(flush=True) or time.sleep(60)] * 2))"
     )
     with subprocess.Popen([sys.executable, "-c", script], stdout=subprocess.PIPE) as parent:
