@@ -24,6 +24,7 @@ while True:
     with open("/tmp/meminfo", "r+") as file:
         file.write(f"MemTotal: 8388608 kB\\nMemFree: {free:9} kB\\nMemAvailable: {free:9} kB\\n")
         file.writelines(real)
+        file.truncate()
     time.sleep(0.3)
 """
 

@@ -46,8 +46,10 @@ class StayPermit:
         """True once in a visit, when the owner begins to run short of memory."""
         if self._needs_memory or not self.is_guarding_memory:
             return False
-        memory = psutil.virtual_memory()
-        self._needs_memory = memory.available < stay.memory_to_keep_free(memory.total)
+        self._needs_memory = True  # unless it can be seen not to be so
+        with suppress(OSError, ValueError, LookupError):
+            memory = psutil.virtual_memory()
+            self._needs_memory = memory.available < stay.memory_to_keep_free(memory.total)
         return self._needs_memory
 
     def values(self, config: Config) -> dict[str, Value]:
