@@ -21,16 +21,19 @@ def start(pool, cores=4, **knobs):
     wait_for_ads(pool, "OwnerFreeChance1h > 0.9", 2)
 
 
-def description(length, seconds):
+def description(length, seconds, count=1):
     rank = 'regexp("soon", Name)' if length == SHORT else 0
     return (
         "executable = job\nrequest_memory = 32\nrequest_disk = 1024\n"
-        f"{length}\nrank = {rank}\narguments = {seconds}\n"
+        f"{length}\nrank = {rank}\narguments = {seconds}\nqueue {count}\n"
     )
 
 
-def submit(pool, *paragraphs):
-    pool.box.shell("cd; condor_submit", user="alice", input="".join(paragraphs))
+def submit(pool, *clusters):
+    """They become idle together, so one cycle sees them all."""
+    for text in clusters:
+        pool.box.shell("cd; condor_submit", user="alice", input=f"hold = true\n{text}")
+    pool.box.run("condor_release", "-all", user="alice")
 
 
 def hosts_of_long_jobs(pool, count):
@@ -44,26 +47,23 @@ def hosts_of_long_jobs(pool, count):
 
 def test_long_jobs_stay_out_of_a_short_jobs_leftovers(pool):
     start(pool)
-    submit(pool, description(SHORT, 600), "queue\n", description(LONG, 600), "queue 3\n")
+    submit(pool, description(SHORT, 600), description(LONG, 600, count=3))
     assert hosts_of_long_jobs(pool, 3) == {"calm"}
     assert pool.startd_of("1.0") == "soon"
 
 
-@pytest.mark.parametrize(("length", "cycles"), [("", 1), (LONG, 2)])
+@pytest.mark.parametrize(("length", "interval"), [("", 600), (LONG, 20)], ids=["1 cycle", "2"])
 def test_like_jobs_fill_a_machine_and_reuse_its_claims_however_poor_their_chance(
-    pool, length, cycles
+    pool, length, interval
 ):
     """Stock negotiates once a minute, so each job that had to be matched would wait that long."""
-    pool.configure("NEGOTIATOR_INTERVAL = 600")
+    pool.configure(f"NEGOTIATOR_INTERVAL = {interval}")
     Owner(pool, cores=4)
     give_history(pool.box, owner_between(2, 10))
     pool.box.run("ownerfactor", "setup", "execute")
     pool.start()
     wait_for(lambda: pool.value("OwnerFreeChance < 0.3"), "a poor chance for 4 hours")
-    first = pool.submit(length, count=20, script="sleep 3")[0]
-    if cycles == 2:
-        wait_for(lambda: first not in pool.jobs(), "the first job to end")
-        pool.box.run("condor_reschedule")
+    pool.submit(length, count=20, script="sleep 3")
     wait_for(lambda: not pool.jobs(), "the jobs to end", 150)
     assert pool.box.read("/var/log/condor/StartLog").count("Request accepted") == 4
 
@@ -74,9 +74,9 @@ def test_a_reused_claim_takes_no_job_that_the_site_refuses_for_its_length(pool):
     pool.start()
     pool.box.write("/home/alice/job", "#!/bin/sh\nsleep $1\n", mode="755", user="alice")
     refused = description("+ExpectedRuntime = 1700", 1)
-    submit(pool, description(SHORT, 1), "queue\n", refused, "queue\n")
-    wait_for(lambda: list(pool.jobs()) == ["1.1"], "the first job to end")
-    stays(lambda: pool.jobs("NumJobStarts")["1.1"]["NumJobStarts"] == 0, "it waits", CYCLES)
+    submit(pool, description(SHORT, 1), refused)
+    wait_for(lambda: list(pool.jobs()) == ["2.0"], "the first job to end")
+    stays(lambda: pool.jobs("NumJobStarts")["2.0"]["NumJobStarts"] == 0, "it waits", CYCLES)
 
 
 def test_our_claim_limit_does_not_requeue_a_job_at_its_checkpoints(pool, each_htcondor):
@@ -93,8 +93,8 @@ def test_our_claim_limit_does_not_requeue_a_job_at_its_checkpoints(pool, each_ht
 def test_a_dags_later_node_is_ranked(pool):
     start(pool)
     files = {
-        "short": description(SHORT, 1) + "queue\n",
-        "long": description(LONG, 600) + "queue\n",
+        "short": description(SHORT, 1),
+        "long": description(LONG, 600),
         "dag": "JOB a short\nJOB b long\nPARENT a CHILD b\n",
     }
     for name, text in files.items():
@@ -109,6 +109,6 @@ def test_a_desktops_claim_serves_short_jobs_and_not_the_long_one_after_them(pool
     pool.configure("use POLICY:DESKTOP\nBackgroundLoad = 99\nHighLoad = 100\nMAX_JOBS_RUNNING = 1")
     start(pool, cores=1, **slots)
     assert pool.box.run("condor_config_val", "CLAIM_WORKLIFE") == "1200\n"
-    submit(pool, description(SHORT, 1), "queue 3\n", description(LONG, 600), "queue\n")
+    submit(pool, description(SHORT, 1, count=3), description(LONG, 600))
     assert hosts_of_long_jobs(pool, 1) == {"calm"}
     assert pool.box.read("/var/log/condor/StartLog.soon").count("Request accepted") == 1

@@ -75,7 +75,7 @@ def test_a_pool_that_is_set_up_is_clean_until_its_sampler_stops(booted_pool):
     wait_for(lambda: booted_pool.value("OwnerLoad") is not None, "the first sample")
 
     not_ok = "warn", "fail", "unknown", "skip"
-    untried = {"input", "busy-file", "job-lengths"}
+    untried = {"input", "busy-file", "job-lengths", "keep-suspended", "submission"}
     clean = report_that(lambda report: report.named(*not_ok) == untried, box, "all to be ok")
     assert clean.status == 0
 
@@ -93,7 +93,7 @@ def test_a_pool_that_is_not_set_up_is_told_how(pool):
     assert report.says("collector-ad", "warn", "lack OwnerFactor")
     assert report.says("machine-rank", "fail", "20-site.conf, line 1")
     assert report.says("machines", "fail", "RANK uses our score on box")
-    assert report.says("version", "fail", "KeyboardIdle = -1")
+    assert report.says("version", "fail", "KeyboardIdle = -1") == (pool.box.htcondor == "stable")
     assert report.status == 1
 
     pool.box.shell(f"ownerfactor setup manager --print >{CONFIG}/00-ownerfactor-manager.conf")

@@ -15,7 +15,8 @@ def test_the_pool_hears_of_the_owner_and_sends_the_next_job_elsewhere(network):
     b = network.add_desktop("b", booted=True)
     network.start()
     for host in (a, b):
-        assert "it grants:\n  ALLOW_WRITE_STARTD" in host.box.run("ownerfactor", "setup", "execute")
+        said = host.box.run("ownerfactor", "setup", "execute")
+        assert ("it grants:\n  ALLOW_WRITE_STARTD" in said) == (host.box.htcondor == "stable")
     manager.box.run("ownerfactor", "setup", "manager")
 
     def presence():
@@ -51,7 +52,7 @@ def test_the_pool_hears_of_the_owner_and_sends_the_next_job_elsewhere(network):
 
 
 def test_the_grant_is_for_condor_alone_and_doctor_sees_a_denial(network):
-    a = network.add_desktop("a")
+    a = network.add_desktop("a", htcondor="stable")  # Current HTCondor needs no grant.
     a.box.run("ownerfactor", "setup", "execute", "--interval=1")
     network.start()
 

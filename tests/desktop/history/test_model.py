@@ -43,8 +43,12 @@ class Life:
 
     def step_the_clock(self):
         self.error = self.rng.choice([-300 * DAY, -3 * DAY, 9 * HOUR, 40 * DAY, 3000 * DAY])
+        before, stepped_at = dict(self.model), self.now()
         self.machine.wall += self.error
         self.sample()
+        with read_history(self.state_dir) as history:
+            if history.end != stepped_at:  # They did not wait, and their wrong dates are dropped.
+                self.model = before
         self.machine.wall -= self.error
         self.error = 0
         self.sample()
