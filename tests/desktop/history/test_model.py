@@ -43,7 +43,7 @@ class Life:
 
     def step_the_clock(self):
         self.error = self.rng.choice([-300 * DAY, -3 * DAY, 9 * HOUR, 40 * DAY, 3000 * DAY])
-        before, stepped_at = dict(self.model), self.now()
+        before, stepped_at = dict(self.model), int(self.machine.wall)
         self.machine.wall += self.error
         self.sample()
         with read_history(self.state_dir) as history:
