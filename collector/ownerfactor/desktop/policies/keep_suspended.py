@@ -23,8 +23,9 @@ MaxSuspendTime = max({{$(MaxSuspendTime), $(OwnerStay)}})
 OwnerOverstayed = (time() - MY.JobStart - MY.TotalJobRunTime > $(MaxSuspendTime))
 # A job that runs for longer than expected starts again, rather than be held because of its stay.
 PREEMPT = ($(PREEMPT)) || ($(OwnerTimeLeft) <= 0 && $(OwnerOverstayed)) =?= true
-# The owner cannot wait for a job that is slow to exit.
-WANT_VACATE = ($(WANT_VACATE)) && (MY.OwnerNeedsMemory && $(OwnerOverstayed)) =!= true
+# The owner cannot wait for a job that is slow to exit. It is still vacated first: on 23.9, a job
+# that is killed while suspended does not become idle again.
+KILL = ($(KILL)) || (MY.OwnerNeedsMemory && $(OwnerOverstayed)) =?= true
 """
 
 KEEPING_SUSPENDED = Policy((stay.KEEP_SUSPENDED,), _CONFIG, follows_live_values=True)

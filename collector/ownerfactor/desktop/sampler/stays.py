@@ -33,7 +33,8 @@ class StayPermit:
     ) -> None:
         self.is_guarding_memory = bool(config.longest_stay and levels.any_suspended)
         if not self.is_guarding_memory:
-            self._needs_memory, self._give_up_at = False, None
+            self._needs_memory &= levels.slot_preempting > 0  # until the jobs have gone
+            self._give_up_at = None
         elif self._give_up_at is None:
             with suppress(ProgramError, ValueError):  # The next sample asks again.
                 self._give_up_at = now + _patience_left(visits, config)
