@@ -47,7 +47,8 @@ def compare(box: Sandbox, start: float, visits: list[tuple[float, float]]) -> No
         middle = datetime.fromisoformat(row["start"].replace("Z", "+00:00")).timestamp() + 30
         here = any(first <= middle < last for first, last in visits)
         for state in states:
-            seconds["in a visit" if here else "between visits"][state] += MINUTE * float(row[state])
+            share = float(row[state] or 0)
+            seconds["in a visit" if here else "between visits"][state] += MINUTE * share
     for truth, recorded in seconds.items():
         print(f"{truth}:", ", ".join(f"{s:.0f} s {state}" for state, s in recorded.items()))
 
