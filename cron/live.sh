@@ -48,12 +48,17 @@ OwnerKeepFree = false
 
 { [ -p "$files.fifo" ] || mkfifo -m 600 "$files.fifo"; } && exec 3<>"$files.fifo"
 # A startd that has just started has told the collector nothing. The first push may come before
-# the other cron has printed, so the next sample is pushed too.
+# the other cron has printed, so a second one follows.
+{ sleep 10 && echo again; } >&3 &
 read_ad_at_any_time
 pushed=none
-publish
-pushed=none
 while true; do
-    if read -r _ <&3; then read_ad; else sleep "$interval" && read_ad_at_any_time; fi
     publish
+    if ! read -r word <&3; then
+        sleep "$interval" && read_ad_at_any_time
+    elif [ "$word" = again ]; then
+        pushed=none && read_ad_at_any_time
+    else
+        read_ad
+    fi
 done

@@ -15,6 +15,10 @@ EVERY_DAY = "mon,tue,wed,thu,fri,sat,sun"
 CYCLES = 7
 # A job that the startd refuses a reused claim counts as running for a moment.
 HAS_STARTED = "JobStatus == 2 && time() - EnteredCurrentStatus > 3"
+# A forecast depends on the weekday and hour at which the test runs. These hold at every one, for
+# an owner who is due in 3 hours. With 2 hours to go, the first does not.
+SAFE_FOR_AN_HOUR = "OwnerFreeChance1h > 0.9"
+POOR_FOR_4_HOURS = "OwnerFreeChance <= 0.3"
 # A start that moved would lose as much unknown time as the sampler adds.
 _TOTALS_FROM = int(time.time()) - 40 * DAY
 _TOTALS = """

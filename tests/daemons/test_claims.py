@@ -2,7 +2,14 @@
 
 import pytest
 
-from tests.daemons.steps import CYCLES, HAS_STARTED, give_history, owner_between
+from tests.daemons.steps import (
+    CYCLES,
+    HAS_STARTED,
+    POOR_FOR_4_HOURS,
+    SAFE_FOR_AN_HOUR,
+    give_history,
+    owner_between,
+)
 from tests.daemons.test_ranking import wait_for_ads
 from tests.sandbox import Owner, stays, wait_for
 
@@ -12,13 +19,13 @@ SHORT, LONG = "+ExpectedRuntime = 1800", "+ExpectedRuntime = 8 * 3600"
 def start(pool, cores=4, **knobs):
     """Both are safe for a short job, which takes `soon` by its own rank."""
     pool.add_startds(soon={"NUM_CPUS": cores, **knobs}, calm={"NUM_CPUS": cores, **knobs})
-    give_history(pool.box, owner_between(2, 10), "/var/lib/ownerfactor-soon")
+    give_history(pool.box, owner_between(3, 11), "/var/lib/ownerfactor-soon")
     give_history(pool.box, owner_between(14, 15), "/var/lib/ownerfactor-calm")
     for role in ("execute", "manager"):
         pool.box.run("ownerfactor", "setup", role)
     pool.box.write("/home/alice/job", "#!/bin/sh\nsleep $1\n", mode="755", user="alice")
     pool.start()
-    wait_for_ads(pool, "OwnerFreeChance1h > 0.9", 2)
+    wait_for_ads(pool, SAFE_FOR_AN_HOUR, 2)
 
 
 def description(length, seconds, count=1):
@@ -59,10 +66,10 @@ def test_like_jobs_fill_a_machine_and_reuse_its_claims_however_poor_their_chance
     """Stock negotiates once a minute, so each job that had to be matched would wait that long."""
     pool.configure(f"NEGOTIATOR_INTERVAL = {interval}")
     Owner(pool, cores=4)
-    give_history(pool.box, owner_between(2, 10))
+    give_history(pool.box, owner_between(3, 11))
     pool.box.run("ownerfactor", "setup", "execute")
     pool.start()
-    wait_for(lambda: pool.value("OwnerFreeChance < 0.3"), "a poor chance for 4 hours")
+    wait_for(lambda: pool.value(POOR_FOR_4_HOURS), "a poor chance for 4 hours")
     pool.submit(length, count=20, script="sleep 3")
     wait_for(lambda: not pool.jobs(), "the jobs to end", 150)
     assert pool.box.read("/var/log/condor/StartLog").count("Request accepted") == 4

@@ -34,6 +34,7 @@ def wait_for_start(pool, job, number=1):
 def finish(pool, records):
     pool.box.run("touch", "/home/alice/finish")
     wait_for(lambda: not pool.jobs(), "every job to leave")
+    wait_for(lambda: pool.box.exists(STARTD_HISTORY), "the first record")
     wait_for(lambda: pool.box.read(STARTD_HISTORY).count("\n*** ") == records, "the last record")
 
 

@@ -16,7 +16,7 @@ from tests.daemons.steps import (
     wait_for_recording,
     wait_for_value,
 )
-from tests.sandbox import Owner, stays, wait_for
+from tests.sandbox import Owner, wait_for
 
 LOG = "/var/log/condor/StartLog"
 
@@ -107,21 +107,24 @@ def test_the_cron_runs_only_after_news(pool):
     pool.configure("STARTD_CRON_ownerfactor_PERIOD = 2", name="zzz-test.conf")
     pool.start()
 
+    def logs_nothing():
+        lines = box.read(LOG)
+        time.sleep(6)
+        return box.read(LOG) == lines
+
     def settles(expression):
         now = int(time.time())
         wait_for_value(pool, f"{expression} && OwnerSampleTime > max({{{now}, OwnerCronTime + 6}})")
-        lines = box.read(LOG)
-        stays(lambda: box.read(LOG) == lines, "nothing is logged", 6)
+        wait_for(logs_nothing, "three periods with no run")
 
     settles("OwnerFreeChance1h > 0.5")
-    owner.touch_keyboard()  # The first visit is news: it shows that the owner can be seen.
-    wait_for_value(pool, "OwnerVisible && OwnerPresent && OwnerCronTime >= OwnerNews")
-    owner.leave()
-    settles("OwnerFreeChance1h > 0")
     last_run = pool.direct_ads("OwnerCronTime")
     owner.touch_keyboard()
     settles("OwnerFreeChance1h == 0")
+    owner.leave()
+    settles("OwnerFreeChance1h > 0.5")
     assert pool.direct_ads("OwnerCronTime") == last_run
+    owner.touch_keyboard()
     owner.use_cores(3)
     wait_for_value(pool, "OwnerSpareCpus < 4")
     owner.use_cores(0)

@@ -4,6 +4,7 @@ import json
 
 from ownerfactor.base.levels import FREE, OWNER
 from tests.daemons.steps import (
+    POOR_FOR_4_HOURS,
     give_history,
     owner_between,
     set_up,
@@ -151,13 +152,13 @@ def test_where_chances_differ_little_jobs_are_packed_as_on_stock(pool):
 def test_a_restarted_startd_has_its_chances_in_the_pool_at_once(pool):
     Owner(pool, cores=2)
     pool.configure("UPDATE_INTERVAL = 300")
-    give_history(pool.box, owner_between(2, 10))
+    give_history(pool.box, owner_between(3, 11))
     set_up(pool)
     pool.start()
-    wait_for_value(pool, "OwnerFreeChance < 0.3")
+    wait_for_value(pool, POOR_FOR_4_HOURS)
     born = pool.value("DaemonStartTime")
     pool.box.run("condor_restart", "-daemon", "startd")
-    whole = f"DaemonStartTime > {born} && OwnerFreeChance < 0.3 && OwnerFactor > 0.6"
+    whole = f"DaemonStartTime > {born} && {POOR_FOR_4_HOURS} && OwnerFactor > 0.6"
     wait_for(lambda: pool.value(whole), "the new startd's whole ad", 60)
 
 

@@ -4,7 +4,13 @@ import time
 from functools import partial
 
 from ownerfactor.model.job_length import round_up
-from tests.daemons.steps import HAS_STARTED, give_history, owner_between
+from tests.daemons.steps import (
+    HAS_STARTED,
+    POOR_FOR_4_HOURS,
+    SAFE_FOR_AN_HOUR,
+    give_history,
+    owner_between,
+)
 from tests.daemons.test_ranking import finding
 from tests.model.test_stated import WRITTEN
 from tests.sandbox import Owner, stays, wait_for
@@ -61,7 +67,7 @@ def test_unchanged_jobs_find_their_machines_on_separate_hosts_with_stock_setting
 ):
     manager, submit = network.manager, network.submit
     soon = network.add_desktop("a")
-    give_history(soon.box, owner_between(2, 10))
+    give_history(soon.box, owner_between(3, 11))
     calm = network.add_desktop("b")
     give_history(calm.box, owner_between(14, 15))
     for host in (soon, calm):
@@ -73,8 +79,9 @@ def test_unchanged_jobs_find_their_machines_on_separate_hosts_with_stock_setting
         submit.box.write(f"/home/alice/{name}", script, mode="755", user="alice")
     network.start()
     assert "trial submission went through" in submit.box.run("ownerfactor", "setup", "submit")
-    known = "OwnerFreeChance1h > 0.9"
-    wait_for(lambda: manager.ads(known) == [{known: True}] * 2, "both forecasts")
+    wait_for(
+        lambda: manager.ads(SAFE_FOR_AN_HOUR) == [{SAFE_FOR_AN_HOUR: True}] * 2, "both forecasts"
+    )
 
     as_if_it_ran(submit, "/home/alice/quick", 10 * 60)
     as_if_it_ran(submit, "/home/alice/slow", 7 * HOUR)
@@ -105,7 +112,7 @@ def test_jobs_with_a_poor_chance_start_at_once_on_an_idle_pool(pool):
     set_up(box, "execute", "manager", "submit")
     assert box.run("ownerfactor", "setup", "submit") == "unchanged\n"
     pool.start()
-    wait_for(lambda: pool.value("OwnerFreeChance < 0.3"), "the forecast")
+    wait_for(lambda: pool.value(POOR_FOR_4_HOURS), "the forecast")
     pool.wait_until(*pool.submit("+ExpectedRuntime = 86400"), "running")
     assert is_given(pool, 4 * HOUR)
     pool.submit(count=10, script="true")
@@ -125,7 +132,7 @@ def test_in_a_backlog_a_long_job_makes_way_and_then_takes_what_is_left(pool):
     pool.configure(SUBMITTED_10_MINUTES_AGO)
     set_up(box, "execute", "manager", "submit")
     pool.start()
-    wait_for(lambda: pool.value("OwnerFreeChance1h > 0.9"), "the forecast")
+    wait_for(lambda: pool.value(SAFE_FOR_AN_HOUR), "the forecast")
     (first,) = pool.submit()
     pool.wait_until(first, "running")
     (long,) = pool.submit("+ExpectedRuntime = 8 * 3600")

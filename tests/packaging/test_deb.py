@@ -88,7 +88,9 @@ def recorded(box):
 def test_it_depends_on_every_python_dependency():
     needed = (re.match(r"(?:python-)?([\w-]+)", line) for line in requires("ownerfactor"))
     names = {match[1] for match in needed if "extra ==" not in match.string}
-    assert names - set(re.findall(r"python3-([\w-]+)", DEPENDS)) == {"rrdtool-bindings"}
+    # The one comes with HTCondor itself, and the other is compiled into our package.
+    elsewhere = {"htcondor", "rrdtool-bindings"}
+    assert names - set(re.findall(r"python3-([\w-]+)", DEPENDS)) == elsewhere
 
 
 @pytest.mark.parametrize("release", ["bookworm", "trixie"])

@@ -79,6 +79,14 @@ def is_plain_file(path: str | Path) -> bool:
     return plain_status(path) is not None
 
 
+def modified_at(path: str | Path) -> int:
+    """When a file last changed, in nanoseconds. 0 if that cannot be told."""
+    try:
+        return os.lstat(path).st_mtime_ns
+    except OSError:
+        return 0
+
+
 @contextmanager
 def as_user_of(directory: str | Path) -> Iterator[None]:
     """Give root only the rights of the directory's user, so that no link in it can mislead root.

@@ -124,7 +124,7 @@ def test_live_values_hold_the_hosts_load_and_expire(machine, tmp_path):
         assert [ad.eval(n) for n in ("OwnerPresent", "OwnerLoad", "OwnerHostBusy")] == expected
 
 
-def test_the_pool_hears_of_both_but_only_leaving_wakes_the_cron(machine):
+def test_the_pool_hears_of_the_owner_coming_and_going_but_the_cron_need_not(machine):
     sampler, heard, woken = machine.sampler(), [], []
     machine.record(sampler, 3)
     for owner in (False, False, True, True, False):
@@ -133,7 +133,7 @@ def test_the_pool_hears_of_both_but_only_leaving_wakes_the_cron(machine):
         heard.append(text.splitlines()[0])
         woken.append(classad2.parseOne(text)["OwnerNews"])
     assert [a != b for a, b in pairwise(heard)] == [False, True, False, True]
-    assert [a != b for a, b in pairwise(woken)] == [False, False, False, True]
+    assert [a != b for a, b in pairwise(woken)] == [False] * 4
 
 
 def test_typing_in_a_terminal_does_not_hide_that_the_desk_cannot_be_seen(observe, machine):

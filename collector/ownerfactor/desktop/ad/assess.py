@@ -141,7 +141,8 @@ def _examine(state_dir: Path, at: int | None, now: int, options: AdOptions) -> A
             trouble = _trouble(history, now, slack, sampler, is_live=at is None)
             status, reason = trouble or _progress(totals[30].observed, learning_seconds(state_dir))
             cache = state_dir / FORECAST_CACHE if at is None else None
-            if not trouble and (forecast := outlook(history, latest, cache=cache)):
+            forecast = None if trouble else outlook(history, latest, local, cache, _QUARTERS_AHEAD)
+            if forecast:
                 coming = coming_chances(forecast, history, now, options.keeps_suspended)
                 found = Assessment(values, forecast, coming)
     except NoHistory as absent:
@@ -184,20 +185,31 @@ def _progress(observed: float, settled: int) -> tuple[str, str]:
 def coming_chances(
     outlook: Outlook, history: History, now: int, keeps_suspended: bool
 ) -> list[Prospect]:
+    """For each coming quarter hour: with no visit until then, and after one in each quarter."""
     first = now - now % QUARTER
+    starts = range(first, first + _QUARTERS_AHEAD * QUARTER, QUARTER)
+    like: dict[int, Sequence[int]] = {}
     if keeps_suspended:
         past = quarters.letters(history.rows(first - REMEMBERED, first, QUARTER))
         visits = Visits(first - REMEMBERED, past, local)
-    stretches = []
-    for ahead, start in enumerate(range(first, first + _QUARTERS_AHEAD * QUARTER, QUARTER)):
-        free = _by_length(outlook.risks, max(ahead, outlook.elapsed))
-        chances, like = {FREE_CHANCE: coarse(free)}, []
+        like = {start: visits.like(start) for start in starts}
+
+    def prospect(start: int, last_visit: int, forecast: Outlook) -> Prospect:
+        ahead = max((start - first) / QUARTER, forecast.elapsed)
+        free = _by_length(forecast.risks, ahead)
+        chances = {FREE_CHANCE: coarse(free)}
         if keeps_suspended:
-            switched_on = _by_length(outlook.shutdown_risks, max(ahead, outlook.elapsed))
+            switched_on = _by_length(forecast.shutdown_risks, ahead)
             chances[FINISH_CHANCE] = coarse(map(finish_chance, free, switched_on))
-            like = visits.like(start)
-        stretches.append(Prospect(start, start + QUARTER, chances, like))
-    return stretches
+        return Prospect(start, start + QUARTER, last_visit, chances, like.get(start, ()))
+
+    cases = {0: outlook, **dict(zip(starts, outlook.after_visits, strict=True))}
+    return [
+        prospect(start, last_visit, forecast)
+        for start in starts
+        for last_visit, forecast in cases.items()
+        if last_visit <= start
+    ]
 
 
 def _by_length(risks: Sequence[float], start: float) -> list[float]:

@@ -37,6 +37,8 @@ class Outlook(NamedTuple):
     """Time seen free since the last visit or shutdown, rounded down to a quarter hour."""
     recent_level: float
     """The owner's visits in the last week, as a multiple of what is usual on this machine."""
+    after_visits: Sequence["Outlook"] = ()
+    """What it will be if the owner is last here in the quarter under way, in the next, etc."""
 
     @property
     def chances(self) -> dict[int, float]:
@@ -63,9 +65,16 @@ def chance_between(risks: Sequence[float], start: float, seconds: float) -> floa
 
 
 def outlook(
-    history: History, now: int, utc_offset: UtcOffset = local, cache: Path | None = None
+    history: History,
+    now: int,
+    utc_offset: UtcOffset = local,
+    cache: Path | None = None,
+    visits_ahead: int = 0,
 ) -> Outlook | None:
-    """The forecast from a history that ends by `now`. None if the present state is unknown."""
+    """The forecast from a history that ends by `now`. None if the present state is unknown.
+
+    `after_visits` is filled in for `visits_ahead` quarters.
+    """
     latest = history.latest()
     if latest is None or now - latest.end > max(QUARTER, history.step_at(latest.start)):
         return None
@@ -80,22 +89,30 @@ def outlook(
     today, under_way = letters[1:-1], letters[-1]
     forecaster = Forecaster(Model.load(fit[_LOADS_KEPT:]), midnight, utc_offset)
     forecaster.see(today)
-    # If the owner has just left, what remains of this quarter is taken to be like the next.
-    if just_left := under_way not in (FREE, UNKNOWN):
-        forecaster.see(under_way)
-    risks, shutdown_risks = forecaster.risks(_AHEAD), forecaster.shutdown_risks(_AHEAD)
 
     used = fit[:_LOADS_KEPT] + [spare.cores_used(row) for row in rows[1:]]
     cores = _cores(history, latest.levels, now)
-    return Outlook(
-        taken=taken,
-        risks=risks[:just_left] + risks,
-        shutdown_risks=shutdown_risks[:just_left] + shutdown_risks,
-        elapsed=now % QUARTER / QUARTER,
-        spare_cpus=spare.spare_cpus(cores, used, now, utc_offset) if cores else None,
-        away_seconds=0 if taken else forecaster.model.away * QUARTER,
-        recent_level=recent_level,
-    )
+    spare_cpus = spare.spare_cpus(cores, used, now, utc_offset) if cores else None
+
+    def after(coming: str) -> Outlook:
+        later = forecaster.copy()
+        later.see(coming)
+        risks, shutdown_risks = later.risks(_AHEAD), later.shutdown_risks(_AHEAD)
+        # What remains of a quarter in which the owner leaves is taken to be like the next.
+        return Outlook(
+            taken=taken,
+            risks=risks[:1] * len(coming) + risks,
+            shutdown_risks=shutdown_risks[:1] * len(coming) + shutdown_risks,
+            elapsed=now % QUARTER / QUARTER,
+            spare_cpus=spare_cpus,
+            away_seconds=0 if taken else later.model.away * QUARTER,
+            recent_level=recent_level,
+        )
+
+    meanwhile = under_way + (OWNER if taken else FREE) * visits_ahead
+    after_visits = [after(meanwhile[:ahead] + OWNER) for ahead in range(visits_ahead)]
+    present = after("" if under_way in (FREE, UNKNOWN) else under_way)
+    return present._replace(after_visits=after_visits)
 
 
 def _daily_fit(

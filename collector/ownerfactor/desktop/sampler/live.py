@@ -6,10 +6,10 @@ from contextlib import suppress
 from pathlib import Path
 
 from ownerfactor.base import settings
-from ownerfactor.base.files import overwrite
+from ownerfactor.base.files import modified_at, overwrite
 from ownerfactor.base.levels import UNKNOWN
 from ownerfactor.condor.classad import Expiring, Value, plain, render
-from ownerfactor.desktop.ad.chances import Prospect, chances_by_length, read_prospect
+from ownerfactor.desktop.ad.chances import SavedProspects, chances_by_length
 from ownerfactor.desktop.ad.disclosure import Disclosure, private_part
 from ownerfactor.desktop.ad.live import FROM_THE_HISTORY, live_cron_files, live_values
 from ownerfactor.desktop.history.directory import Files
@@ -17,6 +17,7 @@ from ownerfactor.desktop.sampler.config import Config
 from ownerfactor.desktop.sampler.observer import Observation
 from ownerfactor.desktop.sampler.stays import StayPermit
 from ownerfactor.desktop.sampler_state import LIVE_AD, is_visible
+from ownerfactor.model.forecast.quarters import LONGEST_BLIP
 from ownerfactor.model.score import NO_HISTORY
 
 _MARGIN = 30  # seconds, for a sample or a run of the cron that comes late
@@ -29,7 +30,11 @@ class LiveAd:
         self.sample_time: int | None = None  # of the last sample that the history took
         self.stays = StayPermit()
         self._state_dir = state_dir
+        self._snapshot = Files(state_dir).snapshot  # An import, a restore or an erase rewrites it.
         self._seen = live_values(UNKNOWN, {}, 0)
+        self._prospects = SavedProspects(state_dir)
+        self._seconds_present = 0
+        self._last_visit = 0
         self._chances: dict[str, Value] = {}
         self._news = _News()
         self._was_stopped = False
@@ -42,7 +47,10 @@ class LiveAd:
         visible = is_visible(seen.faults, seen.notes)
         self._seen = live_values(seen.levels, seen.signals, until, visible)
 
-        coming = read_prospect(self._state_dir, now) or Prospect(now, now, chances={}, visits=())
+        self._seconds_present = self._seconds_present + config.interval if seen.levels.owner else 0
+        if self._seconds_present > LONGEST_BLIP:
+            self._last_visit = now
+        coming = self._prospects.at(now, self._last_visit)
         lasts = settings.forecast_lasts(config.cron_period, config.update_interval)
         chances = chances_by_length(coming.chances, now + lasts, taken=seen.levels.owner > 0)
         # The chances assume that the machine is free now, which a blind sampler cannot know.
@@ -68,8 +76,8 @@ class LiveAd:
         # False is printed too, since the startd's policy keeps a value that is no longer printed.
         values["OwnerKeepFree"] = Expiring(True, free_until) if now < free_until else False
 
-        circumstances = disclosure, free_until, is_hiding, self._history_replaced_at()
-        self._news.look_at(values, circumstances, now, config.interval)
+        circumstances = disclosure, is_hiding, modified_at(self._snapshot)
+        self._news.look_at(values, circumstances, free_until, now, config.interval)
         values |= self.stays.values(config) | {"OwnerNews": self._news.for_the_cron}
 
         if is_hiding:
@@ -81,39 +89,40 @@ class LiveAd:
         for fifo in live_cron_files(config.knobs, "fifo"):
             _wake(fifo)
 
-    def _history_replaced_at(self) -> int:
-        """When an import, a restore or an erase last rewrote the history."""
-        with suppress(OSError):
-            return os.stat(Files(self._state_dir).snapshot).st_mtime_ns
-        return 0
-
 
 class _News:
-    """Two numbers that change when there is news, which is a change in anything but a number."""
+    """Two numbers that change when there is news.
+
+    They are random, since a time or a count would tell the pool when or how often the owner came.
+    """
 
     def __init__(self) -> None:
         self.for_the_pool = 0  # When it changes, live.sh has the startd tell the collector at once.
         self.for_the_cron = 0  # When it changes, the cron's lease ends.
-        self._state: object = None
-        self._present: bool | None = None
+        self._pool_knows: object = None
+        self._cron_knows: object = None
         self._looked_at = 0
 
     def look_at(
-        self, values: dict[str, Value], circumstances: object, now: int, interval: int
+        self,
+        values: dict[str, Value],
+        circumstances: object,
+        free_until: int,
+        now: int,
+        interval: int,
     ) -> None:
         flags = {name: flag for name, flag in plain(values).items() if isinstance(flag, bool)}
-        present = flags.pop("OwnerPresent", None)
-        state = flags, circumstances
+        # The cron has left the chances that follow a visit, so the owner's coming and going is no
+        # news to it. That we can or cannot see the owner is.
+        for_cron = circumstances, "OwnerPresent" in flags, flags.get("OwnerVisible", True)
+        for_pool = circumstances, flags, free_until
         # After a gap in sampling, as for sleep, the collector's copy may have expired.
         follows_a_gap = abs(now - self._looked_at) > 2 * interval + 10
-        has_changed = state != self._state or follows_a_gap
-        if has_changed or present != self._present:
-            # Random, since a time or a count would tell the pool when or how often the owner came.
+        if for_pool != self._pool_knows or follows_a_gap:
             self.for_the_pool = int.from_bytes(os.urandom(3), "big")
-            # The owner's arrival alone needs no run of the cron: the chances are then simply 0.
-            if has_changed or not present:
-                self.for_the_cron = self.for_the_pool
-        self._state, self._present, self._looked_at = state, present, now
+        if for_cron != self._cron_knows or follows_a_gap:
+            self.for_the_cron = self.for_the_pool
+        self._pool_knows, self._cron_knows, self._looked_at = for_pool, for_cron, now
 
 
 def _undefined(names: Iterable[str]) -> dict[str, Value]:

@@ -34,6 +34,9 @@ class Forecaster:
         self._risks: list[float] = []
         self._shutdown_risks: list[float] = []
 
+    def copy(self) -> "Forecaster":
+        return Forecaster(self.model.copy(), self.time, self._utc_offset)
+
     def see(self, quarters: str) -> None:
         walls = wall_clock(self.time, len(quarters), self._utc_offset)
         for letter, wall in zip(quarters, walls, strict=True):
@@ -46,9 +49,7 @@ class Forecaster:
 
     def risks(self, count: int) -> list[float]:
         """For each of the next quarters, -log of the chance that it is free if all before were."""
-        self._running_ahead = self._running_ahead or Model.load(
-            self.model.save(), self.model.constants
-        )
+        self._running_ahead = self._running_ahead or self.model.copy()
         start = self.time + len(self._risks) * QUARTER
         for wall in wall_clock(start, count - len(self._risks), self._utc_offset):
             back, shutdown = self._running_ahead.see(FREE, wall)

@@ -118,6 +118,9 @@ class Model:
             start += len(values)
         return model
 
+    def copy(self) -> "Model":
+        return Model.load(self.save(), self.constants)
+
     def _lists(self) -> list[list[float]]:
         return [
             self._returns.weights,

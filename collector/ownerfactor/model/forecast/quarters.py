@@ -11,9 +11,10 @@ OFF = "x"
 UNKNOWN = "?"
 _DOZED = "z"  # free, and only while `letters` works
 
+LONGEST_BLIP = 2 * MINUTE
 # Half a second: any real visit is longer, and any rounding error is shorter.
 _TRACE = 0.5 / QUARTER
-_BRIEFLY = 2 * MINUTE / QUARTER + _TRACE
+_BRIEFLY = LONGEST_BLIP / QUARTER + _TRACE
 # A restart of the sampler should not void a quarter.
 _MOSTLY = 12 * MINUTE / QUARTER - _TRACE
 
