@@ -1,7 +1,8 @@
 """What a logged-in desktop pays in an hour, at the real pace and with stock settings.
 
-Of two logged-in hosts in one pool, `a` has ownerfactor and 12 synthetic weeks of history, and `b`
-has the peers. What HTCondor uses on `a` beyond `b` is ours: the crons, and the startd's side.
+Of three logged-in hosts in one pool, two have ownerfactor and 12 weeks of synthetic history, one of
+them with `--private`. The third has the peers. What HTCondor uses on a host beyond what it uses on
+that one is ours: the crons, and the startd's side.
 The stretch begins with the login. It then has a visit, and lasts until the cron's hourly run.
 
 As root, from the top of the checkout: python -m benchmarks.hour [MINUTES]
@@ -21,6 +22,7 @@ from tests.synthetic import office_desktop
 PEERS = ("collectd-core", "prometheus-node-exporter", "rrdtool")
 PACKAGES = (*PEERS, *desktops.PACKAGES["sway"])
 JOB_MINUTES, TYPING_MINUTE = (5, 35), 10
+SETUPS = {"a": (), "c": ("--private",)}  # by host; the peers are on b
 QUERY = "$(condor_status -af State | grep -c Owner)"
 SCRIPT = f"""
 rrdtool update /tmp/n.rrd N:{QUERY} &&
@@ -51,11 +53,11 @@ subprocess.run(["sh", "/srv/script.sh"], check=True, stdout=subprocess.DEVNULL)
 print(1000 * sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]))"""
 
 
-def install(box: Sandbox) -> None:
+def install(box: Sandbox, *options: str) -> None:
     with tempfile.TemporaryDirectory() as history:
         merge_history(Path(history), office_desktop(12, int(time.time()), step=MINUTE))
         box.copy_in(history, STATE_DIR, user="condor")
-    box.run("ownerfactor", "setup", "execute")
+    box.run("ownerfactor", "setup", "execute", *options)
 
 
 def start_peers(box: Sandbox) -> None:
@@ -94,50 +96,57 @@ def meters(a: Sandbox, b: Sandbox, helper: str | None) -> dict[str, float]:
     }
 
 
-def run_for(minutes: int, submit: Pool, desktop: desktops.Desktop, peers: Sandbox) -> float:
+def run_for(minutes: int, submit: Pool, ours: list[desktops.Desktop], peers: Sandbox) -> float:
     """Returns the script's CPU. Each host gets two jobs an hour, and the owner comes once."""
     script, start = 0.0, time.monotonic()
     for minute in range(minutes):
         script += float(peers.run("python3", "-c", TIMER, user="alice"))
         peers.run("python3", "-c", SCRAPE)
-        for host in "ab" if minute % 60 in JOB_MINUTES else "":
+        for host in "abc" if minute % 60 in JOB_MINUTES else "":
             submit.submit(f'requirements = Machine == "{host}.pool.test"', script="sleep 300")
         if minute == TYPING_MINUTE:
-            typist = desktop.start_typing()
+            typists = [desktop.start_typing() for desktop in ours]
             time.sleep(30)
-            desktop.box.run("kill", typist)
+            for desktop, typist in zip(ours, typists, strict=True):
+                desktop.box.run("kill", typist)
         time.sleep(max(0, start + (minute + 1) * MINUTE - time.monotonic()))
     return script
 
 
+def report(box: Sandbox, helper: str, used: dict[str, float], script: float, minutes: int) -> None:
+    print(f"StartLog: {used.pop('lines'):.0f} more lines than without ownerfactor")
+    used["ownerfactor"] = used["sampler"] + used["session helper"] + used["crons and startd"]
+    for name, ms in (used | {"script": script}).items():
+        print(f"{name}: {ms * 60 / minutes:.0f} ms an hour; ratio {ms / script:.3f}")
+    for name, pid in (("sampler", samplers(box)[0]), ("session helper", helper)):
+        print(f"{name}: {resident_mib(box, pid):.1f} MiB")
+    print(box.shell("grep 'job ownerfactor started' /var/log/condor/StartLog"))
+    print(box.attempt("ownerfactor", "doctor").stdout)
+
+
 def main(minutes: int = 85) -> None:
     with Network() as network:
-        a, b = (network.add_desktop(name, booted=True, packages=PACKAGES).box for name in "ab")
-        install(a)
-        start_peers(b)
+        boxes = {n: network.add_desktop(n, booted=True, packages=PACKAGES).box for n in "abc"}
+        peers = boxes["b"]
+        for name, options in SETUPS.items():
+            install(boxes[name], *options)
+        start_peers(peers)
         network.start()
-        for box in (a, b):  # condor_procd reads every process, a desktop's too.
+        for box in boxes.values():  # condor_procd reads every process, a desktop's too.
             desktops.prepare(box, "sway")
         time.sleep(30)  # for the start's own work to end
-        before = meters(a, b, None)
-        desktop, _ = (desktops.Desktop(box, "sway") for box in (a, b))
-        (helper,) = wait_for(desktop.helpers, "the session helper")
-        script = run_for(minutes, network.submit, desktop, b)
-        used = {name: now - before[name] for name, now in meters(a, b, helper).items()}
-        lines = used.pop("lines")
-        used["ownerfactor"] = used["sampler"] + used["session helper"] + used["crons and startd"]
-        for name, ms in (used | {"script": script}).items():
-            print(f"{name}: {ms * 60 / minutes:.0f} ms an hour; ratio {ms / script:.3f}")
-        exporter = resident_mib(b, unit(b, "peer-exporter", "MainPID"))
-        for name, pid in (("sampler", samplers(a)[0]), ("session helper", helper)):
-            mib = resident_mib(a, pid)
-            print(
-                f"{name}: {mib:.1f} MiB; node_exporter {exporter:.1f}; ratio {mib / exporter:.2f}"
-            )
-        print(a.shell("grep 'job ownerfactor started' /var/log/condor/StartLog"))
-        print(f"StartLog: {lines:.0f} more lines than without ownerfactor")
+        before = {name: meters(boxes[name], peers, None) for name in SETUPS}
+        screens = {name: desktops.Desktop(box, "sway") for name, box in boxes.items()}
+        helpers = {name: wait_for(screens[name].helpers, "a helper")[0] for name in SETUPS}
+        script = run_for(minutes, network.submit, [screens[name] for name in SETUPS], peers)
+        after = {name: meters(boxes[name], peers, helpers[name]) for name in SETUPS}
+        for name, options in SETUPS.items():
+            print("After setup execute", *options)
+            used = {meter: now - before[name][meter] for meter, now in after[name].items()}
+            report(boxes[name], helpers[name], used, script, minutes)
+        exporter = resident_mib(peers, unit(peers, "peer-exporter", "MainPID"))
+        print(f"node_exporter: {exporter:.1f} MiB")
         print(network.submit.box.run("condor_history", "-af", "LastRemoteHost", "JobStatus"))
-        print(a.attempt("ownerfactor", "doctor").stdout)
 
 
 if __name__ == "__main__":

@@ -10,11 +10,9 @@ from ownerfactor.base import settings
 from ownerfactor.base.errors import OwnerFactorError
 from ownerfactor.base.files import read_working_file
 from ownerfactor.condor.classad import Value, render
-from ownerfactor.condor.knobs import read_knobs
 from ownerfactor.desktop.ad.assess import CRON_PERIOD, AdOptions, for_the_pool
 from ownerfactor.desktop.ad.chances import save_prospects
 from ownerfactor.desktop.ad.lease import LEASE, leased
-from ownerfactor.desktop.options import add_state_dir
 from ownerfactor.desktop.sampler_state import LIVE_AD
 from ownerfactor.model.score import NEUTRAL
 from ownerfactor.model.stay import KEEP_SUSPENDED
@@ -36,7 +34,6 @@ def build_parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         prog="ownerfactor-cron", description="read the history and print the machine ad"
     )
-    add_state_dir(parser)
     parser.add_argument(
         "--at", type=int, metavar="UNIXTIME", help="the ad at that time, from nothing later"
     )
@@ -54,7 +51,8 @@ def build_parser() -> argparse.ArgumentParser:
         "(default: %(default)s); with `auto`, as in the drop-in, the ad says when the next run "
         "is due",
     )
-    for option, metavar in (("private", "BOOLEAN"), ("keep_suspended", "LENGTH")):
+    metavars = {"state_dir": "DIR", "private": "BOOLEAN", "keep_suspended": "LENGTH"}
+    for option, metavar in metavars.items():
         flag = "--" + option.replace("_", "-")
         parser.add_argument(flag, metavar=metavar, help=f"stands for {_KNOBS[option]}")
     return parser
@@ -67,6 +65,9 @@ def _period(text: str) -> int | None:
 def _values(args: argparse.Namespace) -> dict[str, Value]:
     knobs = {knob: text for name, knob in _KNOBS.items() if (text := vars(args)[name]) is not None}
     if len(knobs) < len(_KNOBS):
+        # Imported here, since `subprocess` alone would add a twentieth to the startd's runs.
+        from ownerfactor.condor.knobs import read_knobs
+
         try:
             knobs = read_knobs() | knobs
         except OwnerFactorError as error:

@@ -32,9 +32,7 @@ class Desktop:
 
 
 @pytest.mark.parametrize(("before", "visit", "after"), [(0, 6, 1), (20, 25, 1), (5, 10, 35)])
-def test_after_a_visit_they_are_what_a_new_run_would_give(
-    tmp_path, monkeypatch, before, visit, after
-):
+def test_after_a_visit_they_match_a_new_runs(tmp_path, monkeypatch, before, visit, after):
     desktop = Desktop(tmp_path, NOON + 9 * HOUR + 7 * MINUTE, monkeypatch)
     desktop.chances_after(10)
     main()

@@ -79,9 +79,7 @@ def test_unchanged_jobs_find_their_machines_on_separate_hosts_with_stock_setting
         submit.box.write(f"/home/alice/{name}", script, mode="755", user="alice")
     network.start()
     assert "trial submission went through" in submit.box.run("ownerfactor", "setup", "submit")
-    wait_for(
-        lambda: manager.ads(SAFE_FOR_AN_HOUR) == [{SAFE_FOR_AN_HOUR: True}] * 2, "both forecasts"
-    )
+    wait_for(lambda: manager.ads(SAFE_FOR_AN_HOUR) == [{SAFE_FOR_AN_HOUR: True}] * 2, "forecasts")
 
     as_if_it_ran(submit, "/home/alice/quick", 10 * 60)
     as_if_it_ran(submit, "/home/alice/slow", 7 * HOUR)

@@ -116,7 +116,7 @@ def test_the_chances_keep_up_with_the_clock_and_the_owner_between_the_crons_runs
     visit = (cron.now + 100 * MINUTE) % DAY
     spans = (
         Span(time, time + 300, OWNER if (time - visit) % DAY < 8 * HOUR else FREE)
-        for time in range(cron.now - 28 * DAY, cron.now, 300)
+        for time in range(cron.now - 84 * DAY, cron.now, 300)
     )
     merge_history(cron.folder, list(spans))
     cron.sample(False, after=0)

@@ -1,4 +1,4 @@
-"""What a machine's history says about its next two days."""
+"""What a machine's history says about its next day."""
 
 import sys
 import zlib
@@ -19,7 +19,6 @@ from ownerfactor.model.forecast.forecaster import Forecaster, chance, learning_s
 from ownerfactor.model.forecast.model import VERSION, Model
 from ownerfactor.model.forecast.quarters import FREE, OWNER, UNKNOWN
 
-_AHEAD = 2 * PER_DAY + 1
 _LOADS_KEPT = spare.DAYS * PER_DAY
 
 
@@ -50,7 +49,7 @@ class Outlook(NamedTuple):
         return 1 - chance_between(self.shutdown_risks, self.elapsed, DAY)
 
     def chance(self, seconds: float) -> float:
-        """The chance of no owner and no shutdown for that long, up to 48 hours."""
+        """The chance of no owner and no shutdown for that long, up to a day."""
         return 0.0 if self.taken else chance_between(self.risks, self.elapsed, seconds)
 
 
@@ -93,11 +92,12 @@ def outlook(
     used = fit[:_LOADS_KEPT] + [spare.cores_used(row) for row in rows[1:]]
     cores = _cores(history, latest.levels, now)
     spare_cpus = spare.spare_cpus(cores, used, now, utc_offset) if cores else None
+    horizon = PER_DAY + 1 + visits_ahead
 
     def after(coming: str) -> Outlook:
         later = forecaster.copy()
         later.see(coming)
-        risks, shutdown_risks = later.risks(_AHEAD), later.shutdown_risks(_AHEAD)
+        risks, shutdown_risks = later.risks(horizon), later.shutdown_risks(horizon)
         # What remains of a quarter in which the owner leaves is taken to be like the next.
         return Outlook(
             taken=taken,
