@@ -159,7 +159,7 @@ def test_the_cron_loads_nothing_that_it_does_not_need(tmp_path):
     done = subprocess.run(command, capture_output=True, text=True, env=traced)
     loaded = set(done.stderr.split())
     assert "rrdtool" in loaded
-    assert not {"psutil", "rich", "jinja2", "schedule", "logging"} & loaded
+    assert not {"psutil", "rich", "jinja2", "schedule", "logging", "subprocess"} & loaded
     assert classad2.parseOne(done.stdout)["OwnerUpdateInterval"] == 120
 
 
