@@ -181,9 +181,9 @@ def test_private_machines_and_owners_choices_are_no_fault(machines):
 def test_the_metrics_count_each_pool_that_answers(pool, machines):
     pool.box.run("ownerfactor", "pool", SECOND, CLOSED, "--prometheus", "/tmp/p", user="alice")
     assert {
-        f'ownerfactor_pool_up{{pool="{CLOSED}"}} 0',
-        f'ownerfactor_pool_machines{{pool="{SECOND}"}} {len(machines)}',
-        f'ownerfactor_pool_version_machines{{pool="{SECOND}",version="9.9"}} 1',
+        f'ownerfactor_pool_up{{pool="{CLOSED}"}} 0.0',
+        f'ownerfactor_pool_machines{{pool="{SECOND}"}} {len(machines)}.0',
+        f'ownerfactor_pool_version_machines{{pool="{SECOND}",version="9.9"}} 1.0',
     } <= set(pool.box.read("/tmp/p").splitlines())
 
 

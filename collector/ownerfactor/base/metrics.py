@@ -1,15 +1,27 @@
-"""Gauges in the text format of node_exporter's textfile collector."""
+"""Gauges for node_exporter's textfile collector."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from typing import Any
 
-
-def labels(**pairs: str) -> str:
-    escapes = str.maketrans({"\\": r"\\", '"': r"\"", "\n": r"\n"})
-    return "{" + ",".join(f'{key}="{text.translate(escapes)}"' for key, text in pairs.items()) + "}"
+from prometheus_client import CollectorRegistry, Gauge, generate_latest
 
 
-def family(name: str, meaning: str, series: Mapping[str, float]) -> str:
-    """One gauge, with a value for each set of `labels`. With no value it is left out."""
-    name = f"ownerfactor_{name}"
-    samples = "".join(f"{name}{which} {value:.12g}\n" for which, value in series.items())
-    return samples and f"# HELP {name} {meaning}\n# TYPE {name} gauge\n{samples}"
+class Textfile:
+    def __init__(self, prefix: str = "ownerfactor") -> None:
+        self._prefix, self._registry = prefix, CollectorRegistry()
+
+    def add(
+        self,
+        name: str,
+        meaning: str,
+        labels: Sequence[str],
+        series: Mapping[Any, float],
+    ) -> None:
+        """One gauge, with a value for each set of its labels' values. With none it is left out."""
+        if series:
+            gauge = Gauge(f"{self._prefix}_{name}", meaning, labels, registry=self._registry)
+            for which, value in series.items():
+                (gauge.labels(*which) if labels else gauge).set(value)
+
+    def text(self) -> str:
+        return generate_latest(self._registry).decode()

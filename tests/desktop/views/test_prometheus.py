@@ -6,7 +6,6 @@ import pytest
 from prometheus_client.parser import text_string_to_metric_families
 
 from ownerfactor.base.levels import FREE, HOUR, OWNER, Span
-from ownerfactor.base.metrics import family, labels
 from ownerfactor.condor.classad import plain
 from ownerfactor.desktop.ad.assess import assess
 from ownerfactor.desktop.history.store import merge_history
@@ -64,11 +63,6 @@ def test_it_says_whether_the_owner_can_be_seen(ownerfactor, tmp_path, faults, no
     write_sampler_state(tmp_path, SamplerState(60, {}, faults, notes))
     found = gauges(ownerfactor("export", "--format=prometheus", "--state-dir", tmp_path))
     assert found.get(("ownerfactor_owner_visible",)) == visible
-
-
-def test_any_text_survives_as_a_label():
-    text = 'a "pool"\\n\n},é'
-    assert gauges(family("x", "X.", {labels(pool=text): 1})) == {("ownerfactor_x", text): 1}
 
 
 def test_the_manual_names_every_metric():

@@ -8,7 +8,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import NamedTuple
 
-from ownerfactor.base.metrics import family, labels
+from ownerfactor.base.metrics import Textfile
 from ownerfactor.condor.classad import Plain, plain
 from ownerfactor.desktop.ad.assess import assess
 from ownerfactor.desktop.sampler_state import is_visible, read_sampler_state
@@ -19,33 +19,38 @@ _STATUSES = ("ok", "learning", "stale", "error")
 class Gauge(NamedTuple):
     name: str
     help: str
-    attributes: dict[str, str]  # by the labels of each series
+    attribute: str
+    windows: tuple[str, ...] = ()  # if it has any, each follows the attribute's name
     divisor: int = 1
 
-
-def _by_window(stem: str, *days: int) -> dict[str, str]:
-    return {labels(window=f"{n}d"): f"{stem}{n}d" for n in days}
+    def attributes(self) -> dict[tuple[str, ...], str]:
+        """The attribute behind each series, by the values of its labels."""
+        if not self.windows:
+            return {(): self.attribute}
+        return {(window,): self.attribute + window for window in self.windows}
 
 
 GAUGES = (
-    Gauge("score", "OwnerFactor: 0 to 1, higher is better for jobs.", {"": "OwnerFactor"}),
-    Gauge("free_ratio", "Free / observed time.", _by_window("OwnerFactor", 7, 30, 365)),
-    Gauge("coverage_ratio", "Observed time / the window.", _by_window("OwnerCoverage", 30)),
+    Gauge("score", "OwnerFactor: 0 to 1, higher is better for jobs.", "OwnerFactor"),
+    Gauge("free_ratio", "Free / observed time.", "OwnerFactor", ("7d", "30d", "365d")),
+    Gauge("coverage_ratio", "Observed time / the window.", "OwnerCoverage", ("30d",)),
     Gauge(
         "owner_state_ratio",
         "Time with a slot in Owner state / time the startd answered.",
-        _by_window("OwnerStatePercent", 30),
+        "OwnerStatePercent",
+        ("30d",),
         divisor=100,
     ),
     Gauge(
         "suspended_ratio",
         "Time with a job suspended / time the startd answered.",
-        _by_window("OwnerSuspendedPercent", 30),
+        "OwnerSuspendedPercent",
+        ("30d",),
         divisor=100,
     ),
-    Gauge("mean_owner_load_cores", "Mean owner load.", _by_window("OwnerLoad", 7, 30)),
-    Gauge("sample_timestamp_seconds", "The time of the last sample.", {"": "OwnerSampleTime"}),
-    Gauge("owner_visible", "1 if an owner at the desk would be seen.", {"": "OwnerVisible"}),
+    Gauge("mean_owner_load_cores", "Mean owner load.", "OwnerLoad", ("7d", "30d")),
+    Gauge("sample_timestamp_seconds", "The time of the last sample.", "OwnerSampleTime"),
+    Gauge("owner_visible", "1 if an owner at the desk would be seen.", "OwnerVisible"),
 )
 
 
@@ -57,15 +62,16 @@ def machine_textfile(state_dir: Path) -> str:
 
 
 def _textfile(ad: Mapping[str, Plain]) -> str:
-    statuses = {labels(status=s): float(s == ad["OwnerFactorStatus"]) for s in _STATUSES}
-    release = {labels(version=str(ad["OwnerFactorVersion"])): 1}
-    text = family("build_info", "Always 1; the label names the release.", release)
-    text += family("status", "1 for the present OwnerFactorStatus.", statuses)
+    file = Textfile()
+    release = {(str(ad["OwnerFactorVersion"]),): 1}
+    file.add("build_info", "Always 1; the label names the release.", ["version"], release)
+    statuses = {(status,): status == ad["OwnerFactorStatus"] for status in _STATUSES}
+    file.add("status", "1 for the present OwnerFactorStatus.", ["status"], statuses)
     for gauge in GAUGES:
         series = {
             which: float(ad[name]) / gauge.divisor
-            for which, name in gauge.attributes.items()
+            for which, name in gauge.attributes().items()
             if name in ad
         }
-        text += family(gauge.name, gauge.help, series)
-    return text
+        file.add(gauge.name, gauge.help, ["window"] if gauge.windows else [], series)
+    return file.text()

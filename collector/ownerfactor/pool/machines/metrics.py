@@ -7,7 +7,7 @@ machine is up, or a small pool has idle cores, would tell when people are at wor
 from collections import Counter
 from collections.abc import Callable
 
-from ownerfactor.base.metrics import family, labels
+from ownerfactor.base.metrics import Textfile
 from ownerfactor.base.words import printable
 from ownerfactor.pool.machines.results import TROUBLES, Comparison, PoolMachine
 
@@ -20,33 +20,26 @@ def pool_textfile(result: Comparison) -> str:
     pools = {printable(pool.name): pool for pool in result.pools}
     answered = {name: pool.machines for name, pool in pools.items() if pool.summary}
 
-    def counted(wanted: Callable[[PoolMachine], bool]) -> dict[str, float]:
-        return {labels(pool=name): sum(map(wanted, found)) for name, found in answered.items()}
+    def counted(wanted: Callable[[PoolMachine], bool]) -> dict[tuple[str, ...], float]:
+        return {(name,): sum(map(wanted, found)) for name, found in answered.items()}
 
-    def split(label: str, count: Callable[[list[PoolMachine]], dict[str, int]]) -> dict[str, float]:
+    def split(count: Callable[[list[PoolMachine]], dict[str, int]]) -> dict[tuple[str, ...], float]:
         return {
-            labels(pool=name, **{label: value}): number
+            (name, value): number
             for name, found in answered.items()
             for value, number in count(found).items()
         }
 
-    gauges = {
-        ("up", "1 if the collector answered."): {
-            labels(pool=name): float(name in answered) for name in pools
-        },
-        ("timestamp_seconds", "When it was asked."): {
-            labels(pool=name): float(result.time) for name in pools
-        },
-        ("machines", "Machines that the collector knows."): counted(lambda _: True),
-        ("learning_machines", "Machines with under a week of history."): counted(
-            lambda machine: machine.status == "learning"
-        ),
-        ("troubled_machines", "Machines that need attention."): split("cause", _by_trouble),
-        ("version_machines", "Machines by their release."): split("version", _by_version),
-    }
-    return "".join(
-        family(f"pool_{name}", meaning, series) for (name, meaning), series in gauges.items()
-    )
+    file, by_pool = Textfile("ownerfactor_pool"), ["pool"]
+    file.add("up", "1 if the collector answered.", by_pool, {(n,): n in answered for n in pools})
+    file.add("timestamp_seconds", "When it was asked.", by_pool, {(n,): result.time for n in pools})
+    file.add("machines", "Machines that the collector knows.", by_pool, counted(lambda _: True))
+    learning = counted(lambda machine: machine.status == "learning")
+    file.add("learning_machines", "Machines with under a week of history.", by_pool, learning)
+    troubled, versions = split(_by_trouble), split(_by_version)
+    file.add("troubled_machines", "Machines that need attention.", ["pool", "cause"], troubled)
+    file.add("version_machines", "Machines by their release.", ["pool", "version"], versions)
+    return file.text()
 
 
 def _by_trouble(machines: list[PoolMachine]) -> dict[str, int]:
