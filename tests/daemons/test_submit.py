@@ -1,5 +1,6 @@
 """`setup submit` on a real schedd. The histories of the desktops are synthetic."""
 
+import json
 import time
 from functools import partial
 
@@ -176,6 +177,22 @@ def test_the_learner_puts_no_half_edited_configuration_in_force(pool):
     box.run("ownerfactor", "learn")
     assert "28800" in box.read(f"{FOLDER}/lengths.map")
     assert box.run("condor_config_val", "-schedd", "MAX_JOBS_RUNNING") != "77\n"
+
+
+def test_each_job_is_learned_once_even_if_the_history_is_rotated(pool, each_htcondor):
+    box = pool.box
+    pool.configure("MAX_HISTORY_LOG = 10000\nMAX_HISTORY_ROTATIONS = 9")
+    pool.configure("OwnerFactorLearnScript = /dev/null", "zzz.conf")  # The passes are made below.
+    set_up(box, "submit")
+    pool.start()
+    for hours, learned in ((2, [2, 2, 2]), (None, [2, 2, 2]), (5, [2, 2, 2, 5, 5, 5])):
+        if hours:
+            as_if_it_ran(pool, "/bin/true", hours * HOUR)
+            wait_for(lambda: not pool.jobs(), "the jobs to end")
+        box.run("ownerfactor", "learn")
+        finished = json.loads(box.read(f"{FOLDER}/memory.v1.json"))["learner"]["finished"]
+        assert [seconds // HOUR for seconds in finished["alice"]] == learned
+    assert "history.2" in box.run("ls", "/var/spool/condor")
 
 
 def test_a_pool_that_is_set_up_while_it_runs_starts_jobs_at_once(pool):

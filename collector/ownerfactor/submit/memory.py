@@ -27,7 +27,10 @@ SUBMIT_DIR = Setting(
 
 
 class HistoryTail:
-    """Our place in the schedd's history: after the last whole ad, even once the file is rotated."""
+    """Our place in the schedd's history: after the last whole ad, even once the file is rotated.
+
+    The bindings' `Schedd.history` would do this, but a 23.9 schedd with stock security refuses it.
+    """
 
     def __init__(self, inode: int = 0, offset: int = 0) -> None:
         self.inode, self.offset = inode, offset
