@@ -108,7 +108,7 @@ def test_unknown_rows_undo_an_import(run_import, save, hours):
 
 def test_logs_of_several_machines_are_not_mixed(run_import, save, hours):
     files = save("a/last.txt", TEXT), save("b/last.txt", TEXT.replace("09:00", "11:00"))
-    assert "2 machines ('a', 'b'); add --machine" in run_import(*files, status=1).err
+    assert "2 machines (a, b); add --machine" in run_import(*files, status=1).err
     run_import(*files, "--machine=b")
     assert hours("owner") == [5]
 
@@ -162,13 +162,13 @@ def test_one_replay_of_many_desktops_logs_says_what_their_intervals_would(save, 
             first, last, names = boot(0), halt(28 * 24), ("wtmp.1", "wtmp")
         for name, parts in zip(names, ([first, *visits[:9]], [*visits[9:], last]), strict=True):
             files.append(save(f"logs/pc{comes}/{name}", reduce(add, parts)))
-    files += [save(f"logs/idle{n}/StartLog", log(0, START, 900, "x")) for n in range(7)]
+    files += [save(f"logs/idle{n}/StartLog", log(0, START, 900, "x")) for n in range(12)]
     said = replay(*files, save("logs/unreachable/last.txt", ""))
     assert said.out == replay(save("desks.csv", rows)).out
     result = json.loads(said.out)
     assert result["machines"] == 4 and all(run["finished_hours"] for run in result["queue"])
-    assert "'idle4' and 2 more: the StartLog never shows the owner" in said.err
-    assert "unreachable/last.txt': empty" in said.err
+    assert "idle7 and 2 more: the StartLog never shows the owner" in said.err
+    assert "unreachable/last.txt: empty" in said.err
 
 
 @pytest.mark.parametrize("seed", range(20))

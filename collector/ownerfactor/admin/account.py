@@ -6,6 +6,7 @@ import shutil
 import subprocess
 import sys
 import sysconfig
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from ownerfactor.admin.dropins import shipped
@@ -30,26 +31,33 @@ def programs_dir() -> Path:
     return Path(found).parent
 
 
-def failure_as_condor(*command: str | Path) -> str | None:
-    """Why the command fails when condor runs it, or None if it works. Needs root."""
-    account = condor_account()
+def run_as(
+    user: pwd.struct_passwd, command: Sequence[str | Path], environment: Mapping[str, str]
+) -> subprocess.CompletedProcess[str]:
+    """Run a command as that user, if we are root, and else as ourselves. Nothing is raised."""
+    is_root = os.geteuid() == 0
     try:
-        done = subprocess.run(
+        return subprocess.run(
             command,
-            user=account.pw_uid,
-            group=account.pw_gid,
-            extra_groups=os.getgrouplist(USER, account.pw_gid),
-            cwd="/",
-            env={"PATH": os.defpath},
+            user=user.pw_uid if is_root else None,
+            group=user.pw_gid if is_root else None,
+            extra_groups=os.getgrouplist(user.pw_name, user.pw_gid) if is_root else None,
+            cwd="/tmp",
+            env=environment,
             stdin=subprocess.DEVNULL,
             capture_output=True,
             errors="replace",
             timeout=60,
         )
     except OSError as error:
-        return error.strerror
+        return subprocess.CompletedProcess(command, 1, "", error.strerror)
     except subprocess.TimeoutExpired:
-        return "no answer in 60 s"
+        return subprocess.CompletedProcess(command, 1, "", "no answer in 60 s")
+
+
+def failure_as_condor(*command: str | Path) -> str | None:
+    """Why the command fails when condor runs it, or None if it works. Needs root."""
+    done = run_as(condor_account(), command, {"PATH": os.defpath})
     if not done.returncode:
         return None
     return done.stderr.strip().rpartition("\n")[2] or f"exit status {done.returncode}"

@@ -5,6 +5,7 @@ from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Literal, NamedTuple
 
+from ownerfactor.condor.knobs import items_of
 from ownerfactor.model.catalog import ATTRIBUTES
 
 WHY_NOT_MACHINE_RANK = "so running jobs are evicted whenever it rises"
@@ -26,7 +27,7 @@ class Host(NamedTuple):
     state_dir: Path
 
     def listed(self, knob: str) -> list[str]:
-        return self.knobs.get(knob, "").upper().replace(",", " ").split()
+        return [item.upper() for item in items_of(self.knobs, knob)]
 
     def place_of(self, knob: str) -> str:
         return f"at {self.origins[knob]}" if knob in self.origins else "in HTCondor's configuration"

@@ -6,6 +6,8 @@ from importlib.resources import files
 from pathlib import Path
 
 from ownerfactor.base.errors import OwnerFactorError
+from ownerfactor.base.settings import Setting
+from ownerfactor.condor.knobs import items_of
 
 _DEFAULTS_HEADING = "## Defaults"
 
@@ -19,7 +21,7 @@ def shipped(name: str) -> Path:
 def config_dir(knobs: Mapping[str, str]) -> Path:
     if not knobs:
         raise OwnerFactorError("HTCondor is not installed here; --print shows the configuration")
-    directories = knobs.get("LOCAL_CONFIG_DIR", "").replace(",", " ").split()
+    directories = items_of(knobs, "LOCAL_CONFIG_DIR")
     if not directories:
         raise OwnerFactorError(
             "HTCondor has no LOCAL_CONFIG_DIR; set one, or add the output of --print to the end "
@@ -34,7 +36,7 @@ def set_by_site(origins: Mapping[str, str], our_file: str) -> dict[str, str]:
 
 
 def with_options(options: Mapping[str, str], defaults: Mapping[str, str]) -> list[str]:
-    """The first paragraphs of a drop-in."""
+    """The first paragraphs of a drop-in, which give each knob its value."""
     return [
         "## Options given to setup, which keeps them when it is run again",
         unless_defined(options),
@@ -65,6 +67,14 @@ def argument_path(path: Path) -> str:
     if re.search(r"""['"\\$]""", text := value_path(path)):
         raise OwnerFactorError(f"the path {text!r} cannot be used: it has a quote, \\ or $ in it")
     return text
+
+
+def directory_in(knobs: Mapping[str, str], setting: Setting[str]) -> Path:
+    """The directory that a setting names. One that a drop-in could not use is refused."""
+    directory = Path(setting.read(knobs))
+    if not Path(argument_path(directory)).is_absolute():
+        raise OwnerFactorError(f"{setting.knob} is {directory}, but must be a full path")
+    return directory
 
 
 def compose(role: str, *paragraphs: str) -> str:

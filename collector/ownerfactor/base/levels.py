@@ -12,6 +12,7 @@ WEEK = 7 * DAY
 
 NOISE = 1e-9  # a share this small is a rounding error
 EARLIEST = 946_684_800  # the year 2000. rrdtool reads small numbers as dates, not as times.
+FOR_EVER = 2**40  # a time that never comes
 
 
 class Levels(NamedTuple):

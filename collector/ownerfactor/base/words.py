@@ -1,8 +1,12 @@
 """Numbers and times, as people read them."""
 
 import time
+from collections.abc import Collection
 
 from ownerfactor.base.levels import DAY, HOUR, MINUTE
+
+_LONGEST_NAME = 255  # of a host; anyone can advertise a longer one
+_MOST_NAMED = 10
 
 
 def duration(seconds: float) -> str:
@@ -66,6 +70,22 @@ def percent(share: float, places: int = 0) -> str:
 
 def listed(items: list[str]) -> str:
     return " and ".join(filter(None, [", ".join(items[:-1]), items[-1]]))
+
+
+def some_of(names: Collection[str]) -> str:
+    """The first few names in alphabetical order, and how many more there are."""
+    shown = ", ".join(shortened(name, _LONGEST_NAME) for name in sorted(names)[:_MOST_NAMED])
+    return shown + (f" and {len(names) - _MOST_NAMED} more" if len(names) > _MOST_NAMED else "")
+
+
+def shortened(text: str, width: int) -> str:
+    text = printable(text)
+    return text if len(text) <= width else text[: width - 3] + "..."
+
+
+def capital(text: str) -> str:
+    """The text with a capital first letter. Unlike `str.capitalize`, it keeps the rest."""
+    return text[:1].upper() + text[1:]
 
 
 def clock(unix_time: float) -> str:

@@ -1,4 +1,7 @@
-"""Having `condor_status` evaluate expressions in slot ads."""
+"""Having `condor_status` evaluate expressions in slot ads.
+
+The bindings' `Collector.query` cannot be given a deadline, so a silent pool would hold up the rest.
+"""
 
 import math
 import os

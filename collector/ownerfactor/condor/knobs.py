@@ -1,6 +1,7 @@
 """HTCondor's configuration, which holds our settings too: each knob's value and origin."""
 
 import re
+from collections.abc import Mapping
 from contextlib import suppress
 
 from ownerfactor.base.errors import ProgramError, ProgramMissing
@@ -14,6 +15,7 @@ _NUMBERS = (
     "SLOTS_CONNECTED_TO_CONSOLE",
 )
 
+_SLOT_COUNT = re.compile(r"NUM_SLOTS_TYPE_(\d+)")
 _ENTRY = re.compile(r"^(\S+) =.*\n # at: (.*)$", re.MULTILINE)
 
 
@@ -34,6 +36,17 @@ def read_knobs(subsystem: str = "STARTD", expanded: bool = True) -> dict[str, st
                 query = "condor_config_val", "-subsystem", subsystem, "-macro", f"$INT({name})"
                 knobs[name] = run_program(*query).strip()
     return knobs
+
+
+def items_of(knobs: Mapping[str, str], knob: str) -> list[str]:
+    """The items of a knob that is a list."""
+    return knobs.get(knob, "").replace(",", " ").split()
+
+
+def slot_types(knobs: Mapping[str, str]) -> list[str]:
+    """The numbers of the slot types of which there are any slots."""
+    wanted = (knob for knob, count in knobs.items() if count not in ("", "0"))
+    return sorted(found[1] for found in map(_SLOT_COUNT.fullmatch, wanted) if found)
 
 
 def read_origins(subsystem: str = "STARTD") -> dict[str, str]:

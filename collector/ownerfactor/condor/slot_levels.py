@@ -1,4 +1,4 @@
-"""The slot columns of the history, from the slots' states at one moment."""
+"""How a machine's cores are shared out among its slots, in the history and in their ads."""
 
 from collections import defaultdict
 from collections.abc import Collection
@@ -9,6 +9,15 @@ from ownerfactor.base.levels import Levels
 # Slots pass through Owner at startup and when a claim ends, with nobody there.
 PASSING_SECONDS = 10
 _CLAIMED = {"Busy": "slot_busy", "Retiring": "slot_busy", "Suspended": "slot_suspended"}
+
+
+def cores_before(total: str = "MY.TotalSlotCpus", free: str = "MY.Cpus") -> str:
+    """An expression for how many of the machine's cores come before a slot's free ones.
+
+    Cores are counted through slot 1, then slot 2 and so on. A policy that lends only some of the
+    cores lends the first.
+    """
+    return f"(MY.SlotID * {total} - {free})"
 
 
 class SlotState(Protocol):

@@ -10,6 +10,7 @@ from pathlib import Path
 
 from ownerfactor.base.errors import OwnerFactorError
 from ownerfactor.base.levels import OFF, UNKNOWN, Span
+from ownerfactor.base.words import some_of
 from ownerfactor.logs import logins, startlog
 from ownerfactor.logs.format import Evidence, Format, InputFile, known, stacked
 from ownerfactor.logs.intervals import reader as interval_file
@@ -70,10 +71,6 @@ def presence(layers: Sequence[list[Span]]) -> list[Span]:
         return layers[0]
     running = ([s for s in layer if s.levels not in (OFF, UNKNOWN)] for layer in layers)
     return stacked(*running, *map(known, layers), *layers)
-
-
-def some_of(names: Sequence[str]) -> str:
-    return ", ".join(map(repr, names[:5])) + (f" and {len(names) - 5} more" if names[5:] else "")
 
 
 def nothing_in(paths: Sequence[Path | str]) -> OwnerFactorError:

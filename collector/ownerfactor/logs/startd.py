@@ -27,7 +27,7 @@ _OTHER_POLICY = (
 )
 
 
-class _Slot(NamedTuple):
+class _LoggedSlot(NamedTuple):
     state: str
     activity: str
     is_dynamic: bool
@@ -35,7 +35,7 @@ class _Slot(NamedTuple):
     yielding: bool = False  # The policy has suspended its job, and has not let it go on.
 
 
-class _Summary(NamedTuple):
+class _SlotTotals(NamedTuple):
     """What all the slots together show at one moment."""
 
     seen: bool
@@ -61,8 +61,8 @@ class Slots:
 
     def begin(self, now: int, from_birth: bool) -> None:
         """Forget the slots. Only a log that shows their birth gives their sizes."""
-        self._slots: dict[str, _Slot] = {}
-        self._alike: dict[_Slot, int] = {}  # how many there are of each
+        self._slots: dict[str, _LoggedSlot] = {}
+        self._alike: dict[_LoggedSlot, int] = {}  # how many there are of each
         self._began = self._recorded = now
         self._sizes_known = from_birth
 
@@ -75,7 +75,7 @@ class Slots:
                 extend(self.spans, start, now, summary.levels)
 
     def allocate(self, name: str, cpus: float) -> None:
-        slot = self._slots.get(name) or _Slot("Owner", "Idle", bool(_parent(name)))
+        slot = self._slots.get(name) or _LoggedSlot("Owner", "Idle", bool(_parent(name)))
         self._put(name, slot._replace(cpus=cpus))
         self._hand_out(name, cpus - slot.cpus)
 
@@ -87,9 +87,8 @@ class Slots:
             self.delete(name)
             return
         is_held = state in ("Claimed", "Preempting") and activity not in ("Busy", "Idle")
-        self._put(
-            name, _Slot(state, activity, slot.is_dynamic, slot.cpus, slot.yielding and is_held)
-        )
+        yielding = slot.yielding and is_held
+        self._put(name, slot._replace(state=state, activity=activity, yielding=yielding))
 
     def delete(self, name: str) -> None:
         if slot := self._slots.get(name):
@@ -104,14 +103,14 @@ class Slots:
         slot = self._slots.get(name) or self._meet(name, "Claimed", "Busy")
         self._put(name, slot._replace(yielding=True))
 
-    def _meet(self, name: str, state: str, activity: str) -> _Slot:
+    def _meet(self, name: str, state: str, activity: str) -> _LoggedSlot:
         """A slot that the log names for the first time. It has been so since the log began."""
-        slot = _Slot(state, activity, bool(_parent(name)), yielding=activity == "Suspended")
+        slot = _LoggedSlot(state, activity, bool(_parent(name)), yielding=activity == "Suspended")
         self._note(_summary(frozenset([(slot, 1)])), self._began, self._recorded)
         self._sizes_known &= slot.is_dynamic
         return slot
 
-    def _note(self, summary: _Summary, start: int, end: int) -> None:
+    def _note(self, summary: _SlotTotals, start: int, end: int) -> None:
         records = self.seen, self.owned, self.yielding, self.working
         for stretches, holds in zip(records, summary, strict=False):
             if holds:
@@ -121,7 +120,7 @@ class Slots:
         if (lender := _parent(name)) and (parent := self._slots.get(lender)):
             self._put(lender, parent._replace(cpus=max(0, parent.cpus - cpus)))
 
-    def _put(self, name: str, slot: _Slot | None) -> None:
+    def _put(self, name: str, slot: _LoggedSlot | None) -> None:
         if (before := self._slots.pop(name, None)) and (others := self._alike.pop(before) - 1):
             self._alike[before] = others
         if slot:
@@ -144,11 +143,11 @@ def _both(what: str, named: str, state: str, activity: str) -> tuple[str, str]:
 
 
 @lru_cache(maxsize=4096)  # Spans that share their levels also take a tenth of the memory.
-def _summary(alike: frozenset[tuple[_Slot, int]]) -> _Summary:
+def _summary(alike: frozenset[tuple[_LoggedSlot, int]]) -> _SlotTotals:
     slots = [slot._replace(cpus=slot.cpus * number) for slot, number in alike]
     states = {slot.state for slot in slots if not slot.is_dynamic}
     is_sized = any(s.cpus for s in slots) and all(s.cpus for s in slots if s.is_dynamic)
-    return _Summary(
+    return _SlotTotals(
         seen=bool(states),
         owned="Owner" in states,
         yielding=any(slot.yielding for slot in slots),

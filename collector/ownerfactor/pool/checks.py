@@ -16,13 +16,14 @@ from ownerfactor.admin.checks import (
 )
 from ownerfactor.base.errors import ProgramError
 from ownerfactor.base.programs import run_program
+from ownerfactor.base.words import some_of
 from ownerfactor.condor.classad import Value, render
 from ownerfactor.condor.collector import evaluate
 from ownerfactor.condor.knobs import read_knobs, read_origins
 from ownerfactor.model.catalog import ATTRIBUTES
 from ownerfactor.model.job_length import DEFAULT_HOURS
 from ownerfactor.pool.machines.compare import compare_pools
-from ownerfactor.pool.machines.table import some_of, trouble_lines
+from ownerfactor.pool.machines.table import trouble_lines
 from ownerfactor.pool.setup import MANAGER_FILE, NEGOTIATOR_KNOBS, RANK
 
 _BEFORE, _AFTER, _DEPTH_FIRST = NEGOTIATOR_KNOBS

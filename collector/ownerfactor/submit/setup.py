@@ -8,7 +8,8 @@ from pathlib import Path
 from ownerfactor.admin import account, dropins, role
 from ownerfactor.admin.role import Change, Changes, Plan, Role, Steps
 from ownerfactor.base.errors import OwnerFactorError
-from ownerfactor.condor.knobs import read_knobs, read_origins
+from ownerfactor.base.words import capital
+from ownerfactor.condor.knobs import items_of, read_knobs, read_origins
 from ownerfactor.model.gate import GATE_CHANCE
 from ownerfactor.submit import transform, trial
 from ownerfactor.submit.learn import is_our_file
@@ -22,16 +23,13 @@ _OUR_ENTRIES = {"JOB_TRANSFORM_NAMES": "ownerfactor", "DAEMON_LIST": "OWNER_LENG
 
 def lists_without_us(knobs: Mapping[str, str]) -> list[str]:
     """The list knobs that the site sets anew, and so drops our entry from."""
-    entries = {knob: knobs.get(knob, "").replace(",", " ").split() for knob in _OUR_ENTRIES}
-    return [knob for knob, ours in _OUR_ENTRIES.items() if ours not in entries[knob]]
+    return [knob for knob, ours in _OUR_ENTRIES.items() if ours not in items_of(knobs, knob)]
 
 
 def _plan(changes: Changes) -> Plan:
     options, knobs = role.settle(changes, SUBMIT_FILE, "SCHEDD")
     GATE_CHANCE.read(knobs)
-    folder = Path(SUBMIT_DIR.read(knobs))
-    if not Path(dropins.argument_path(folder)).is_absolute():
-        raise OwnerFactorError(f"{SUBMIT_DIR.knob} is {folder}, but must be a full path")
+    folder = dropins.directory_in(knobs, SUBMIT_DIR)
     text = dropins.compose(
         "submit",
         *dropins.with_options(options, {setting.knob: setting.default for setting in _OPTIONS}),
@@ -61,7 +59,7 @@ def _prove() -> str:
         role.reconfigure()
         raise OwnerFactorError(f"{tried.detail}. So {SUBMIT_FILE} was removed again")
     later = "" if tried.works else "; `ownerfactor doctor` tries again"
-    return f"{tried.detail[0].upper()}{tried.detail[1:]}{later}."
+    return f"{capital(tried.detail)}{later}."
 
 
 def _make_folder(folder: Path) -> Iterator[Change]:

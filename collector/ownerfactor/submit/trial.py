@@ -11,6 +11,8 @@ import subprocess
 import time
 from typing import NamedTuple
 
+from ownerfactor.admin.account import run_as
+
 CONFIG = """\
 ## Refusing the trial job of `setup submit` and `doctor`, once it has been through the transforms
 
@@ -59,19 +61,4 @@ def _as_a_user(*command: str) -> subprocess.CompletedProcess[str]:
     """Run a command as an ordinary user, since HTCondor takes no job from root."""
     account = pwd.getpwuid(os.geteuid() or int(os.environ.get("SUDO_UID", 0)))
     account = account if account.pw_uid else pwd.getpwnam("nobody")
-    is_root = os.geteuid() == 0
-    try:
-        return subprocess.run(
-            command,
-            user=account.pw_uid if is_root else None,
-            group=account.pw_gid if is_root else None,
-            extra_groups=[] if is_root else None,
-            cwd="/tmp",
-            env=os.environ | {"HOME": account.pw_dir},
-            stdin=subprocess.DEVNULL,
-            capture_output=True,
-            errors="replace",
-            timeout=60,
-        )
-    except subprocess.TimeoutExpired:
-        return subprocess.CompletedProcess(command, 1, "", "the schedd did not answer in 60 s")
+    return run_as(account, command, os.environ | {"HOME": account.pw_dir})

@@ -8,12 +8,12 @@ import classad2
 import pytest
 
 from ownerfactor.base.errors import NoHistory
-from ownerfactor.base.levels import DAY, FREE, HOUR, MINUTE, OWNER, Span
+from ownerfactor.base.levels import DAY, FOR_EVER, FREE, HOUR, MINUTE, OWNER, Span
 from ownerfactor.condor.classad import plain
 from ownerfactor.desktop.ad.assess import assess
 from ownerfactor.desktop.history.journal import Journal
 from ownerfactor.desktop.history.store import merge_history
-from ownerfactor.desktop.owner.choices import CHOICES_DIR, FOR_EVER, Choices
+from ownerfactor.desktop.owner.choices import CHOICES_DIR, Choices
 from ownerfactor.desktop.owner.controls import carry_out
 from ownerfactor.desktop.owner.requests import Refusal, Request
 from tests.fake_machine import NOON

@@ -45,7 +45,7 @@ def test_import_fills_only_what_is_unknown_and_says_how_much(ownerfactor, two_ma
 
 
 def test_import_does_not_guess_the_machine(ownerfactor, two_machines):
-    assert "2 machines ('a', 'b'); add --machine" in ownerfactor(*two_machines, status=1)
+    assert "2 machines (a, b); add --machine" in ownerfactor(*two_machines, status=1)
     assert "no machine named 'c'" in ownerfactor(*two_machines, "--machine=c", status=1)
 
 

@@ -9,13 +9,13 @@ from pathlib import Path
 from ownerfactor.base.errors import OwnerFactorError
 from ownerfactor.base.options import checked
 from ownerfactor.base.timeline import outside
-from ownerfactor.base.words import duration, listed, printable
+from ownerfactor.base.words import duration, listed, printable, some_of
 from ownerfactor.condor.knobs import read_knobs
 from ownerfactor.desktop.history.restore import say_withheld
 from ownerfactor.desktop.history.store import known_seconds, merge_history, refuse_if_stopped
 from ownerfactor.desktop.options import add_state_dir, state_dir
 from ownerfactor.desktop.owner.choices import choices_for, read_choices
-from ownerfactor.logs import logins, nothing_in, presence, read_files, some_of, startlog
+from ownerfactor.logs import logins, nothing_in, presence, read_files, startlog
 from ownerfactor.logs.format import Evidence, known, stacked, with_slots
 from ownerfactor.logs.intervals import reader as interval_file
 from ownerfactor.logs.times import parse_zone

@@ -22,7 +22,7 @@ from ownerfactor.base.files import (
     read_working_file,
     sync,
 )
-from ownerfactor.base.levels import Span
+from ownerfactor.base.levels import FOR_EVER, Span
 from ownerfactor.base.timeline import patched
 from ownerfactor.desktop.history import aside, librrd
 from ownerfactor.desktop.history.ageing import Extent, kept_for, thinned
@@ -35,10 +35,9 @@ from ownerfactor.desktop.history.snapshot import read_snapshot, salvage_snapshot
 log = logging.getLogger("ownerfactor")
 
 ROOM_TO_REBUILD = 14_000_000
-_FOR_EVER = 2**62
 _SNAPSHOT, _ARCHIVE = "staged-snapshot", "staged-archive"
 
-Change = Callable[[Iterable[Span]], Iterable[Span]]
+Rewrite = Callable[[Iterable[Span]], Iterable[Span]]  # from all spans to the new ones
 
 
 class Recoverable:
@@ -50,7 +49,7 @@ class Recoverable:
 
     def __iter__(self) -> Iterator[Span]:
         logged = chain.from_iterable(map(self._logged, self._formats))
-        return patched(logged, 0, _FOR_EVER, self._archived)
+        return patched(logged, 0, FOR_EVER, self._archived)
 
     def check_archives(self) -> None:
         for files in self._formats:
@@ -77,7 +76,7 @@ class Recoverable:
         yield from Journal(files)
 
 
-def rebuild(state_dir: Path, change: Change = iter, idle_until: int = 0) -> None:
+def rebuild(state_dir: Path, change: Rewrite = iter, idle_until: int = 0) -> None:
     """Replace the snapshot and the archive by all that can be recovered, changed and aged."""
     with _staging(state_dir) as file:
         recovered = Recoverable(state_dir)
@@ -95,7 +94,7 @@ def compact(state_dir: Path) -> None:
     seal(Files(state_dir))
 
 
-def rewrite(state_dir: Path, change: Change) -> None:
+def rewrite(state_dir: Path, change: Rewrite) -> None:
     """Rebuild with a change that drops time, which no other file may bring back after a crash."""
     with _staging(state_dir) as file:
         write_snapshot(file, Recoverable(state_dir))
@@ -133,7 +132,7 @@ def _write_aged(
     state_dir: Path,
     file: BinaryIO,
     recovered: Recoverable,
-    change: Change = iter,
+    change: Rewrite = iter,
     idle_until: int = 0,
 ) -> None:
     found, keep = Extent(change(recovered)), kept_for(state_dir)

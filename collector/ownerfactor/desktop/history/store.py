@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from ownerfactor.base.errors import DamagedHistory, NoHistory, OwnerFactorError
 from ownerfactor.base.files import sync
-from ownerfactor.base.levels import EARLIEST, UNKNOWN, Levels, Span
+from ownerfactor.base.levels import EARLIEST, FOR_EVER, UNKNOWN, Levels, Span
 from ownerfactor.base.timeline import clipped, outside, patched, unknown
 from ownerfactor.desktop.history import aside, directory
 from ownerfactor.desktop.history.ageing import Extent, kept_for, thinned
@@ -33,7 +33,7 @@ from ownerfactor.desktop.history.recovery import (
     rewrite,
 )
 from ownerfactor.desktop.history.snapshot import as_backup, read_snapshot
-from ownerfactor.desktop.owner.choices import FOR_EVER, Choices, choices_for
+from ownerfactor.desktop.owner.choices import Choices, choices_for
 
 MOST_BACKUP_RECORDS = 300_000  # a full backup has under 80,000
 _PATIENCE = 60

@@ -18,12 +18,11 @@ from ownerfactor.base.files import (
     replace_file,
     sync,
 )
-from ownerfactor.base.levels import DAY
+from ownerfactor.base.levels import DAY, FOR_EVER
 
 CHOICES_DIR = Path("/var/lib/ownerfactor-choices")
 CHOICES_FILE = "choices.json"
 PAUSED, OPTED_OUT = "paused", "opted out"
-FOR_EVER = 2**40
 
 _STATE_DIRS = "state-dirs"
 _BLOCK_BYTES = 4096

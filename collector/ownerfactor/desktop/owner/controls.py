@@ -1,8 +1,8 @@
 """What each of the owner's requests does, and the words in which it is confirmed."""
 
-from ownerfactor.base.levels import HOUR
+from ownerfactor.base.levels import FOR_EVER, HOUR
 from ownerfactor.base.words import duration, moment
-from ownerfactor.desktop.owner.choices import FOR_EVER, Choices
+from ownerfactor.desktop.owner.choices import Choices
 from ownerfactor.desktop.owner.requests import KEEP_FREE_LIMIT, NOT_AN_OWNER, Refusal, Request
 from ownerfactor.desktop.sampler.sampler import Sampler
 

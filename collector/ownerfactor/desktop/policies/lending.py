@@ -8,6 +8,8 @@ from collections.abc import Mapping
 from textwrap import indent
 
 from ownerfactor.base.settings import BadSetting, Setting, optional, switch, whole
+from ownerfactor.condor.knobs import slot_types
+from ownerfactor.condor.slot_levels import cores_before
 from ownerfactor.desktop.policies.policy import Policy, starting_only_if
 
 
@@ -26,9 +28,9 @@ STARTD_SLOT_ATTRS = $(STARTD_SLOT_ATTRS) Cpus TotalSlotCpus
 # cores, and again whenever a claim is reused.
 # A data slot, which keeps jobs' common files, is not named after its parent, and gets 0 here.
 # The slot that it then makes for a job is asked as usual.
-OwnerFactorLastInDynamic = (MY.SlotID * {_of_parent("TotalSlotCpus")} - {_of_parent("Cpus")}) ?: 0
-OwnerFactorLastInPartitionable = MY.SlotID * MY.TotalSlotCpus - MY.Cpus + TARGET.RequestCpus
-OwnerFactorLastInStatic = MY.SlotID * MY.Cpus
+OwnerFactorLastInDynamic = {cores_before(_of_parent("TotalSlotCpus"), _of_parent("Cpus"))} ?: 0
+OwnerFactorLastInPartitionable = {cores_before()} + TARGET.RequestCpus
+OwnerFactorLastInStatic = {cores_before()} + MY.Cpus
 OwnerFactorLastCore = ifThenElse(MY.DynamicSlot =?= true, $(OwnerFactorLastInDynamic), \\
   ifThenElse(MY.PartitionableSlot =?= true, $(OwnerFactorLastInPartitionable), \\
   $(OwnerFactorLastInStatic)))
@@ -36,11 +38,7 @@ OwnerFactorLastCore = ifThenElse(MY.DynamicSlot =?= true, $(OwnerFactorLastInDyn
 
 
 def _check_slots(knobs: Mapping[str, str]) -> None:
-    types = sorted(
-        knob
-        for knob, count in knobs.items()
-        if re.fullmatch(r"NUM_SLOTS_TYPE_\d+", knob) and count not in ("", "0")
-    )
+    types = [f"NUM_SLOTS_TYPE_{number}" for number in slot_types(knobs)]
     if len(types) > 1:
         raise BadSetting(
             types[0],

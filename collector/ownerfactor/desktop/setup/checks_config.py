@@ -13,6 +13,7 @@ from ownerfactor.admin.checks import (
 from ownerfactor.base.settings import BadSetting
 from ownerfactor.base.words import duration
 from ownerfactor.condor import version as faults
+from ownerfactor.condor.knobs import slot_types
 from ownerfactor.condor.version import OLDEST_CHECKED, installed_version
 from ownerfactor.desktop.history.sampler_lock import sampler_running
 from ownerfactor.desktop.policies import POLICIES
@@ -97,11 +98,7 @@ def _refuses_new_slots(host: Host) -> bool:
 
 
 def _has_partitionable_slot(host: Host) -> bool:
-    kinds = [
-        match[1]
-        for knob, count in host.knobs.items()
-        if (match := re.fullmatch(r"NUM_SLOTS_TYPE_(\d+)", knob)) and count not in ("", "0")
-    ]
+    kinds = slot_types(host.knobs)
     if not kinds:  # HTCondor's default is one partitionable slot.
         return host.knobs.get("NUM_SLOTS", "") in ("", "0")
     return any(host.listed(f"SLOT_TYPE_{kind}_PARTITIONABLE") == ["TRUE"] for kind in kinds)

@@ -53,9 +53,7 @@ def _plan(changes: Changes) -> Plan:
     changes, names = owners.split(changes)
     options, knobs = role.settle(changes, dropin.EXECUTE_FILE)
     check_knobs(knobs)
-    directory = Path(settings.STATE_DIR.read(knobs))
-    if not Path(dropins.argument_path(directory)).is_absolute():
-        raise OwnerFactorError(f"{settings.STATE_DIR.knob} is {directory}, but must be a full path")
+    dropins.directory_in(knobs, settings.STATE_DIR)
     text = dropin.text(options)
     return Plan(text, partial(_install, text, knobs, names), options=options, verify=_verify)
 

@@ -33,12 +33,15 @@ def install(programs: Path) -> Iterator[Change]:
 
     if not is_condors(Path(SOCKET_DIR), 0o755):
         yield Change(f"make {SOCKET_DIR}", make_socket_dir)
+    yield from write_desktop_entry(AUTOSTART, programs / HELPER)
     program = argument_path(programs / HELPER)
-    entry = shipped(f"desktop/setup/{AUTOSTART.name}").read_text()
-    yield from write(
-        AUTOSTART, entry.format(program=program.replace("%", "%%").replace("`", "\\\\`"))
-    )
     yield from write(_SWAY, f"# Written by `ownerfactor setup execute`.\nexec '{program}'\n")
+
+
+def write_desktop_entry(path: Path, program: Path) -> Iterator[Change]:
+    """Write the menu or autostart entry of that name, so that it runs `program`."""
+    escaped = argument_path(program).replace("%", "%%").replace("`", "\\\\`")
+    return write(path, shipped(f"desktop/setup/{path.name}").read_text().format(program=escaped))
 
 
 def start_helpers(programs: Path) -> Steps:

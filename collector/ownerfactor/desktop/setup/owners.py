@@ -10,7 +10,6 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ownerfactor.admin import account, role
-from ownerfactor.admin.dropins import argument_path, shipped
 from ownerfactor.admin.role import Change, Changes
 from ownerfactor.base import settings
 from ownerfactor.base.errors import OwnerFactorError
@@ -26,6 +25,7 @@ from ownerfactor.desktop.owner.owners import (
     is_found_by_setup,
     read_owners,
 )
+from ownerfactor.desktop.setup.helper import write_desktop_entry
 from ownerfactor.desktop.sources.logind import uid_of
 from ownerfactor.desktop.sources.screens import ever_at_the_screen
 
@@ -113,11 +113,8 @@ def install(owners: Owners, programs: Path, knobs: Mapping[str, str]) -> Iterato
     if owners.is_shared and not SHARED.exists():
         yield Change("note that several people use this machine", mark_as_shared)
     yield from _name(owners)
-    program = argument_path(programs / "ownerfactor").replace("%", "%%").replace("`", "\\\\`")
     for entry in _ENTRIES:
-        yield from role.write(
-            entry, shipped(f"desktop/setup/{entry.name}").read_text().format(program=program)
-        )
+        yield from write_desktop_entry(entry, programs / "ownerfactor")
 
 
 def notes() -> Iterator[str]:

@@ -5,7 +5,7 @@ from functools import partial
 from ownerfactor.admin import dropins
 from ownerfactor.admin.role import Changes, Plan, Role, install_dropin, remove_dropin
 from ownerfactor.base.errors import OwnerFactorError
-from ownerfactor.condor.knobs import read_knobs
+from ownerfactor.condor.knobs import items_of, read_knobs
 from ownerfactor.desktop.setup.dropin import CRON_JOB
 
 _FILE = "zz-ownerfactor-server.conf"
@@ -16,7 +16,7 @@ STARTD_ATTRS = $(STARTD_ATTRS) OwnerFactor OwnerFreeChance"""
 
 
 def _plan(_: Changes) -> Plan:
-    if CRON_JOB in read_knobs().get("STARTD_CRON_JOBLIST", "").split():
+    if CRON_JOB in items_of(read_knobs(), "STARTD_CRON_JOBLIST"):
         raise OwnerFactorError(
             "this machine is set up as a desktop; first run: ownerfactor setup execute --remove"
         )

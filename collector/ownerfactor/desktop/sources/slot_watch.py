@@ -10,6 +10,7 @@ from collections.abc import Iterable, Mapping
 from contextlib import suppress
 
 from ownerfactor.base.levels import HOUR
+from ownerfactor.condor.knobs import items_of
 from ownerfactor.desktop.machine import Machine
 from ownerfactor.desktop.sources.log_tail import LogTail
 from ownerfactor.desktop.sources.process_tree import Master, Process, read_process
@@ -50,7 +51,7 @@ class SlotWatch:
         self._machine, self._master = machine, master
         self._query = SlotQuery(knobs.get("STARTD_ADDRESS_FILE", ""))
         self._log = LogTail(knobs.get("STARTD_LOG", ""))
-        consoles = re.findall(r"[^\s,]+", knobs.get("CONSOLE_DEVICES", ""))
+        consoles = items_of(knobs, "CONSOLE_DEVICES")
         self._consoles = [machine.dev / device.removeprefix("/dev/") for device in consoles]
         self._log_tells_enough = _log_tells_enough(knobs)
         self._slots: list[Slot] = []

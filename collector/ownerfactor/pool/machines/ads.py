@@ -4,16 +4,14 @@ from typing import NamedTuple
 
 from ownerfactor.base.programs import run_program
 from ownerfactor.condor.collector import evaluate, number
+from ownerfactor.condor.slot_levels import cores_before
 
 # A partitionable slot accounts for its dynamic slots. Backfill slots lend the same cores again.
 _EACH_CORE_ONCE = "DynamicSlot =!= true && BackfillSlot =!= true"
 _TAKES_JOBS = '(State == "Unclaimed" || State == "Backfill") && Offline =!= true && Start =!= false'
-# What the day-and-night policy would still let in. As in that policy's START, the lent cores fill
-# slot 1, then slot 2 and so on.
-_STILL_LENT = (
-    "ifThenElse(PartitionableSlot =?= true, OwnerLentCpus - SlotID * TotalSlotCpus + Cpus, "
-    "ifThenElse(SlotID * Cpus <= OwnerLentCpus, Cpus, 0))"
-)
+# What a policy that lends only some cores would still let in. A static slot is lent whole or not.
+_LEFT = f"OwnerLentCpus - {cores_before()}"
+_STILL_LENT = f"ifThenElse(PartitionableSlot =?= true || {_LEFT} >= Cpus, {_LEFT}, 0)"
 
 
 class SlotAd(NamedTuple):

@@ -4,14 +4,13 @@ It is laid out by hand, since rich takes a second for each 1,000 machines, and w
 machine's line in a narrow terminal or a pipe.
 """
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 
-from ownerfactor.base.words import brief, count, printable
+from ownerfactor.base.words import brief, capital, count, printable, shortened, some_of
 from ownerfactor.pool.machines.results import RESTS, TROUBLES, Comparison, Pool, Summary
 
 _UNKNOWN = "-"
 _WIDEST_NAME = 48
-_MOST_NAMED = 10
 _OWNER = {True: "here", False: "away", None: _UNKNOWN}
 
 
@@ -30,11 +29,6 @@ def trouble_lines(pool: Pool) -> Iterator[str]:
         yield f"{cause}: {some_of([machine.name for machine in machines])} ({TROUBLES[cause]})"
 
 
-def some_of(names: Collection[str]) -> str:
-    shown = ", ".join(_clipped(name, _WIDEST_NAME) for name in sorted(names)[:_MOST_NAMED])
-    return shown + (f" and {len(names) - _MOST_NAMED} more" if len(names) > _MOST_NAMED else "")
-
-
 def _one_pool(pool: Pool, summary: Summary, hours: float, now: int) -> Iterator[str]:
     if not summary.machines:
         yield f"{printable(pool.name)} has no machines."
@@ -48,9 +42,9 @@ def _one_pool(pool: Pool, summary: Summary, hours: float, now: int) -> Iterator[
             f"No forecast for {unforecast} of {summary.machines} machines "
             f"(idle cores: {summary.unknown_cpus})."
         )
-    yield from (line[0].upper() + line[1:] for line in trouble_lines(pool))
+    yield from map(capital, trouble_lines(pool))
     for cause, machines in pool.resting().items():
-        yield f"{cause.capitalize()}: {some_of([m.name for m in machines])} ({RESTS[cause]})"
+        yield f"{capital(cause)}: {some_of([m.name for m in machines])} ({RESTS[cause]})"
     if private := sum(machine.private for machine in pool.machines):
         yield f"Private: {count(private, 'machine')} (only coarse chances are advertised)"
     yield ""
@@ -69,7 +63,7 @@ def _one_pool(pool: Pool, summary: Summary, hours: float, now: int) -> Iterator[
         ),
         [
             (
-                _clipped(machine.name, _WIDEST_NAME),
+                shortened(machine.name, _WIDEST_NAME),
                 _decimal(machine.chance, 2),
                 _decimal(machine.owner_factor, 2),
                 _OWNER[machine.owner_present],
@@ -80,7 +74,7 @@ def _one_pool(pool: Pool, summary: Summary, hours: float, now: int) -> Iterator[
                 _due(machine.next_update_time, now),
                 machine.trouble
                 or machine.rest
-                or _clipped(machine.status or _UNKNOWN, len("learning")),
+                or shortened(machine.status or _UNKNOWN, len("learning")),
             )
             for machine in pool.machines
         ],
@@ -113,11 +107,6 @@ def _aligned(headings: Sequence[str], rows: Sequence[Sequence[str]]) -> Iterator
     first, *rest = (max(map(len, column)) for column in zip(headings, *rows, strict=True))
     layout = "  ".join([f"%-{first}s", *(f"%{width}s" for width in rest)])
     return (layout % tuple(row) for row in (headings, *rows))
-
-
-def _clipped(text: str, width: int) -> str:
-    text = printable(text)
-    return text if len(text) <= width else text[: width - 3] + "..."
 
 
 def _decimal(value: float | None, places: int) -> str:

@@ -9,7 +9,7 @@ from ownerfactor.base.errors import OwnerFactorError
 from ownerfactor.base.files import write_atomically
 from ownerfactor.base.options import check_output, checked
 from ownerfactor.logs.times import LocalZone, parse_time, parse_zone
-from ownerfactor.pool.outcomes import wording
+from ownerfactor.pool.outcomes import split_wording, wording
 from ownerfactor.pool.outcomes.attempt import END_OF_TIME
 from ownerfactor.pool.outcomes.files import own_files
 from ownerfactor.pool.outcomes.summary import summarise
@@ -58,7 +58,7 @@ def run(args: argparse.Namespace) -> int:
         fields = result.as_json()
         if result.split:
             fields["split"]["summary"] = f"{story.verdict}. {story.comparison}"
-            notes.append(wording.SPLIT_LIMITS)
+            notes.append(split_wording.LIMITS)
         print(json.dumps(fields | {"notes": notes}, indent=2))
     else:
         show(tables(result, story))

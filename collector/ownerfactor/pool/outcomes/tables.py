@@ -11,7 +11,7 @@ from rich.table import Table
 
 from ownerfactor.base.pages import render
 from ownerfactor.base.words import printable
-from ownerfactor.pool.outcomes import wording
+from ownerfactor.pool.outcomes import split_wording, wording
 from ownerfactor.pool.outcomes.summary import Outcomes
 from ownerfactor.pool.outcomes.totals import Totals
 from ownerfactor.pool.outcomes.wording import CAUSES, NO_MACHINE, Story, hours, share, weeks
@@ -41,8 +41,8 @@ def tables(result: Outcomes, story: Story) -> Iterator[Table | str]:
     if result.split:
         yield f"{story.verdict}. {story.comparison}\n"
         headings = ["", "Before", "After", "Change (95%)", "Verdict"]
-        yield table(headings, wording.split_rows(result.split))
-        yield f"{wording.SPLIT_LIMITS}\n"
+        yield table(headings, split_wording.rows(result.split))
+        yield f"{split_wording.LIMITS}\n"
     period = f" ({story.period})" if story.period else ""
     yield f"{story.headline}{period}. {story.lead}"
     yield f"Read {story.files}."
@@ -90,6 +90,7 @@ def outcomes_page(result: Outcomes, story: Story, zone: tzinfo) -> str:
         story=story,
         chart=_chart(result, zone) if result.days else None,
         wording=wording,
+        split_wording=split_wording,
         few=_FEW_ATTEMPTS,
     )
 
