@@ -16,6 +16,7 @@ from jeepney.wrappers import unwrap_msg
 from ownerfactor.base import settings
 from ownerfactor.base.errors import OwnerFactorError
 from ownerfactor.base.options import checked, write_private
+from ownerfactor.base.words import capital
 from ownerfactor.desktop.owner.requests import IN_A_JOB, SOCKET_NAME, Refusal, Request, read_answer
 from ownerfactor.desktop.session.protocol import SOCKET_DIR
 
@@ -71,7 +72,7 @@ def run(args: argparse.Namespace) -> int:
         said = _do(args)
     except (OwnerFactorError, OSError) as error:
         if args.desktop:
-            notify("That did not work", f"{str(error)[:1].upper()}{str(error)[1:]}.")
+            notify("That did not work", f"{capital(str(error))}.")
         raise
     if said and not (args.desktop and notify("Done", said)):
         print(said)
