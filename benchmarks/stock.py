@@ -46,12 +46,13 @@ def seconds_by_batch(roles):
         box.write("/home/alice/short", f"{JOB}+ExpectedRuntime = 600\nqueue\n", user="alice")
         box.write("/home/alice/long", f"{JOB}{LONG}queue\n", user="alice")
         network.start()
-        found = [run_batch(network, *batch) for batch in BATCHES.values()]
-        return found
+        return [run_batch(network, *batch) for batch in BATCHES.values()]
 
 
 def run_batch(network, user, text, command):
     whole = "DynamicSlot =?= true || Cpus == TotalSlotCpus"
+    time.sleep(21)  # A DAG's spare claim is held for 20 s, and let go at the schedd's next pass.
+    network.submit.box.run("condor_reschedule")
     wait_for(lambda: all(ad[whole] for ad in network.manager.ads(whole)), "an empty pool", 400)
     time.sleep(25)  # The negotiator starts no cycle within 20 s of the last.
     network.submit.box.write(f"/home/{user}/batch", f"{text}\n", user=user)
