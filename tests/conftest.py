@@ -13,10 +13,16 @@ def own_commands_on_path(monkeypatch):
     monkeypatch.setenv("PATH", f"{Path(sys.executable).parent}:{os.environ['PATH']}")
 
 
+@pytest.fixture(autouse=True)
+def real_proc_afterwards():
+    """A sampler points psutil at its machine's /proc, where a later test would find no process."""
+    yield
+    psutil.PROCFS_PATH = "/proc"
+
+
 @pytest.fixture
 def machine(tmp_path):
-    yield FakeMachine(tmp_path / "machine")
-    psutil.PROCFS_PATH = "/proc"
+    return FakeMachine(tmp_path / "machine")
 
 
 @pytest.fixture

@@ -10,13 +10,13 @@ from ownerfactor.cron.main import main
 from ownerfactor.base.levels import HOUR, MINUTE
 from ownerfactor.desktop.history.store import merge_history
 from ownerfactor.model.forecast.coarse import CHANCE_HOURS
-from tests.fake_machine import NOON, FakeMachine
+from tests.fake_machine import NOON
 from tests.synthetic import office_desktop
 
 
 class Desktop:
-    def __init__(self, folder, start, monkeypatch):
-        self.machine = FakeMachine(folder)
+    def __init__(self, machine, start, monkeypatch):
+        self.machine = machine
         self.machine.wall = start
         merge_history(self.machine.state_dir, office_desktop(8, start))
         options = ["--update-interval=300", "--period=auto", "--private=", "--keep-suspended="]
@@ -32,8 +32,8 @@ class Desktop:
 
 
 @pytest.mark.parametrize(("before", "visit", "after"), [(0, 6, 1), (20, 25, 1), (5, 10, 35)])
-def test_after_a_visit_they_match_a_new_runs(tmp_path, monkeypatch, before, visit, after):
-    desktop = Desktop(tmp_path, NOON + 9 * HOUR + 7 * MINUTE, monkeypatch)
+def test_after_a_visit_they_match_a_new_runs(machine, monkeypatch, before, visit, after):
+    desktop = Desktop(machine, NOON + 9 * HOUR + 7 * MINUTE, monkeypatch)
     desktop.chances_after(10)
     main()
     undisturbed = desktop.chances_after(before + 1)
@@ -44,8 +44,8 @@ def test_after_a_visit_they_match_a_new_runs(tmp_path, monkeypatch, before, visi
     assert left_by_the_last_run != undisturbed
 
 
-def test_a_burst_of_load_is_no_visit(tmp_path, monkeypatch):
-    desktop = Desktop(tmp_path, NOON + 9 * HOUR, monkeypatch)
+def test_a_burst_of_load_is_no_visit(machine, monkeypatch):
+    desktop = Desktop(machine, NOON + 9 * HOUR, monkeypatch)
     desktop.chances_after(1)
     main()
     undisturbed = desktop.chances_after(1)

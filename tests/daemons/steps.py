@@ -63,7 +63,10 @@ def recorded(box):
 
 
 def sampler_state(box):
-    text = box.attempt("cat", f"{STATE_DIR}/sampler.json").stdout
+    """The sampler rewrites the file in place, so two readings must agree."""
+    text, earlier = "", None
+    while text != earlier:
+        text, earlier = box.attempt("cat", f"{STATE_DIR}/sampler.json").stdout, text
     return json.loads(text) if text.strip() else {"signals": {}, "faults": {}, "notes": {}}
 
 

@@ -7,7 +7,6 @@ from contextlib import closing
 from pathlib import Path
 from select import select
 
-import psutil
 import pytest
 
 from ownerfactor.desktop.owner.choices import CHOICES_DIR
@@ -26,7 +25,6 @@ def machine():
             Path(f"{root}{folder}").mkdir(parents=True)
         Path(f"{root}{OWNERS_FILE}").write_text(getpass.getuser())
         yield FakeMachine(Path(root))
-    psutil.PROCFS_PATH = "/proc"
 
 
 @pytest.fixture
