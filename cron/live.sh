@@ -46,19 +46,19 @@ OwnerKeepFree = false
     fi
 }
 
+seconds_up() {
+    read -r now _ </proc/uptime
+    now=${now%.*}
+}
+
 { [ -p "$files.fifo" ] || mkfifo -m 600 "$files.fifo"; } && exec 3<>"$files.fifo"
 # A startd that has just started has told the collector nothing. The first push may come before
-# the other cron has printed, so a second one follows.
-{ sleep 10 && echo again; } >&3 &
+# the other cron has printed, so a sample is pushed again once that has had time.
+seconds_up
+again=$((now + 10)) pushed=none
 read_ad_at_any_time
-pushed=none
 while true; do
     publish
-    if ! read -r word <&3; then
-        sleep "$interval" && read_ad_at_any_time
-    elif [ "$word" = again ]; then
-        pushed=none && read_ad_at_any_time
-    else
-        read_ad
-    fi
+    if read -r _ <&3; then read_ad; else sleep "$interval" && read_ad_at_any_time; fi
+    if [ -n "$again" ] && seconds_up && [ "$now" -ge "$again" ]; then again='' pushed=none; fi
 done

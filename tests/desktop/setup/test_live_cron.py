@@ -100,7 +100,9 @@ def test_the_same_value_is_news_again_after_a_gap_in_sampling(cron):
 
 def test_a_new_startd_pushes_old_news_at_once_and_when_the_other_cron_has_had_time(cron):
     cron.sample(False)
-    assert [cron.start()[1], cron.printed()[1], cron.pushes(False)] == [True, True, False]
+    assert [cron.start()[1], cron.pushes(False)] == [True, False]
+    time.sleep(10)
+    assert [cron.pushes(False), cron.pushes(False)] == [True, False]
 
 
 def test_a_push_that_failed_is_tried_again(cron):
