@@ -81,6 +81,7 @@ def test_a_change_of_presence_is_pushed_to_the_collector(pool):
     set_up(pool)
     pool.start()
     wait_for_value(pool, "OwnerPresent", False)
+    second_push = time.monotonic() + 10  # at the latest: see live.sh
     owner.use_cores(3)
     wait_for_value(pool, "OwnerPresent", True)
     wait_for(lambda: pool.direct_ads("round(OwnerLoad)") == [{"round(OwnerLoad)": 3}], "the load")
@@ -88,7 +89,7 @@ def test_a_change_of_presence_is_pushed_to_the_collector(pool):
     wait_for_value(pool, "OwnerPresent", False)
 
     # No news costs the collector nothing.
-    time.sleep(3)
+    time.sleep(max(0, second_push - time.monotonic()) + 3)
     updates = pool.value("UpdateSequenceNumber")
     stays(lambda: pool.value("UpdateSequenceNumber") == updates, "no further update", 4)
 
