@@ -74,8 +74,9 @@ def report_writes(folder: Path, mature: Path) -> None:
         subprocess.run(["sync", "-f", disk.path], check=True)
         costs = []
         for work in (rebuild, compact):
-            before = written()
+            before, began = written(), time.process_time()
             work(disk.path / "mature")
+            print(f"{work.__name__} takes {time.process_time() - began:.1f} s of CPU")
             subprocess.run(["sync", "-f", disk.path], check=True)
             costs.append(written() - before)
     weekly, daily = costs

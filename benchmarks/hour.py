@@ -3,7 +3,8 @@
 Of three logged-in hosts in one pool, two have ownerfactor and 12 weeks of synthetic history, one of
 them with `--private`. The third has the peers. What HTCondor uses on a host beyond what it uses on
 that one is ours: the crons, and the startd's side.
-The stretch begins with the login. It then has a visit, and lasts until the cron's hourly run.
+The stretch begins with the login. It has a visit, and one of the cron's hourly runs, which come
+at most 65 minutes apart.
 
 As root, from the top of the checkout: python -m benchmarks.hour [MINUTES]
 """
@@ -124,7 +125,7 @@ def report(box: Sandbox, helper: str, used: dict[str, float], script: float, min
     print(box.attempt("ownerfactor", "doctor").stdout)
 
 
-def main(minutes: int = 85) -> None:
+def main(minutes: int = 65) -> None:
     with Network() as network:
         boxes = {n: network.add_desktop(n, booted=True, packages=PACKAGES).box for n in "abc"}
         peers = boxes["b"]
@@ -134,7 +135,7 @@ def main(minutes: int = 85) -> None:
         network.start()
         for box in boxes.values():  # condor_procd reads every process, a desktop's too.
             desktops.prepare(box, "sway")
-        time.sleep(30)  # for the start's own work to end
+        time.sleep(6 * MINUTE)  # for the start's own work to end
         before = {name: meters(boxes[name], peers, None) for name in SETUPS}
         screens = {name: desktops.Desktop(box, "sway") for name, box in boxes.items()}
         helpers = {name: wait_for(screens[name].helpers, "a helper")[0] for name in SETUPS}

@@ -1,5 +1,6 @@
 """What must be gone is gone from every file: by age, by `--keep`, by erasing, and on a clone."""
 
+import os
 import random
 import shutil
 
@@ -59,6 +60,17 @@ def test_minutes_last_two_weeks_however_seldom_the_machine_runs(tmp_path, weekda
             work(recorder, NOON + day * DAY + hour * HOUR, 2 * HOUR)
     oldest = min(s.start for s in held(tmp_path) if s.seconds == 60 and s.levels.sampled)
     assert 11 * DAY < recorder.last.end - oldest <= 15 * DAY
+
+
+def test_by_default_the_archive_is_rebuilt_weekly_and_not_at_a_start(machine):
+    merge_history(machine.state_dir, [Span(NOON - WEEK, NOON, FREE)])
+    archive, rebuilds = Files(machine.state_dir).archive, 0
+    for _ in range(4):  # Tuesday to Friday. Unix time begins its weeks on Thursday.
+        with archive.open("rb") as before:
+            machine.session(70)
+            rebuilds += os.fstat(before.fileno()).st_nlink == 0
+        machine.reboot(off_for=DAY - 70 * 60)
+    assert rebuilds == 1
 
 
 def test_one_jump_ahead_ages_nothing(tmp_path):

@@ -14,6 +14,7 @@ from ownerfactor.base.files import overwrite, read_json
 from ownerfactor.condor.knobs import read_knobs
 from ownerfactor.desktop import sources
 from ownerfactor.desktop.ad.disclosure import read_by_policies
+from ownerfactor.desktop.history.directory import KEPT
 from ownerfactor.desktop.session.protocol import SOCKET_DIR
 from ownerfactor.model.stay import KEEP_SUSPENDED
 
@@ -42,13 +43,19 @@ def read_config(knobs: Mapping[str, str]) -> Config:
         log_file=settings.LOG_FILE.read(knobs),
         update_interval=settings.update_interval(knobs) or settings.USUAL_UPDATE_INTERVAL,
         cron_period=settings.CRON_PERIOD.read(knobs),
-        keep=settings.KEEP.read(knobs),
+        keep=_keep(knobs),
         private=settings.PRIVATE.read(knobs),
         longest_stay=KEEP_SUSPENDED.read(knobs),
         for_policies=read_by_policies(knobs),
         # Those two are condor_config_val's own, and would make every reload look like a change.
         knobs={knob: text for knob, text in knobs.items() if text and knob not in ("PID", "PPID")},
     )
+
+
+def _keep(knobs: Mapping[str, str]) -> int:
+    """The default of two years is all that the archive holds, which allows for a leap day."""
+    keep = settings.KEEP.read(knobs)
+    return KEPT if keep == settings.KEEP.read({}) else keep
 
 
 def usable_knobs() -> dict[str, str]:
