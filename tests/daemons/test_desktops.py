@@ -164,6 +164,19 @@ def test_a_wake_from_sleep_is_no_visit_though_mutter_takes_it_for_input(machine,
     only(box, "owner")
 
 
+@pytest.mark.parametrize("kind", ["gnome"])
+def test_an_owner_stays_present_while_a_busy_desktop_answers_late(machine, kind):
+    box = machine.box
+    set_up(machine)
+    Desktop(box, kind).start_typing()
+    wait_for(lambda: sampler_state(box)["notes"].get("input") == "seen", "the helper to answer")
+    wait_for_recording(box, "owner", WINDOW)
+    before = recorded(box)
+    box.shell("shell=$(pgrep -x gnome-shell); kill -STOP $shell; sleep 4; kill -CONT $shell")
+    wait_for_recording(box, "owner", 4)
+    assert recorded(box)["unknown"] == pytest.approx(before["unknown"], abs=0.01)
+
+
 def mutters_idle_seconds(desktop):
     monitor = "org.gnome.Mutter.IdleMonitor"
     call = monitor, "/org/gnome/Mutter/IdleMonitor/Core", monitor, "GetIdletime"

@@ -48,7 +48,8 @@ class Desks:
         threading.Thread(target=keep_answering, daemon=True).start()
         return line
 
-    def sample(self, seconds=60):
+    def sample(self, seconds=300):
+        """By default, once earlier input has ceased to count."""
         self.machine.run(seconds)
         self.seen = self.observer.observe()
         (presence,) = (
@@ -83,6 +84,26 @@ def test_a_desktop_is_unknown_until_its_helper_answers(desks, role, answer, pres
     assert (desks.sample(), desks.visible) == ("unknown", False)
     desks.helper(answer)
     assert (desks.sample(), desks.visible) == (presence, True)
+
+
+def test_a_login_is_input_though_its_helper_is_slow_to_start(desks):
+    desks.machine.log_in(ME)
+    assert (desks.sample(1), desks.visible) == ("owner", None)
+    assert (desks.sample(298), desks.visible) == ("owner", None)
+    assert (desks.sample(2), desks.visible) == ("unknown", False)
+
+
+@pytest.mark.parametrize(
+    ("seconds", "presence", "visible"), [(199, "owner", True), (201, "unknown", False)]
+)
+def test_the_last_input_still_counts_when_the_helper_falls_silent(
+    desks, seconds, presence, visible
+):
+    desks.machine.log_in(ME)
+    line = desks.helper(b"100")
+    desks.sample()
+    line.shutdown(socket.SHUT_RDWR)
+    assert (desks.sample(seconds), desks.visible) == (presence, visible)
 
 
 @pytest.mark.parametrize(
@@ -146,7 +167,7 @@ def test_a_flood_keeps_few_connections_and_displaces_no_helper(desks, monkeypatc
 
 
 def test_a_second_sampler_leaves_the_socket_to_the_first(desks):
-    desks.machine.log_in(ME)
+    desks.machine.log_in(ME, MONOTONIC=0)
     second = Observer(desks.machine, {})
     desks.helper(b"0")
     assert "another sampler" in second.observe().faults["input"]
@@ -215,6 +236,7 @@ def test_an_x_server_that_logind_does_not_know(desks, as_root, uid, server, pres
         folder.mkdir(parents=True)
     (machine.root / "tmp/.X11-unix/X1").touch()
     os.chown(machine.root / "tmp/.X11-unix/X1", uid, -1)
+    os.utime(machine.root / "tmp/.X11-unix/X1", (machine.wall, machine.wall))
     (machine.root / "tmp/.X1-lock").write_text("        77\n")
     if server:
         machine.process(77, server, uid=uid)
@@ -249,7 +271,7 @@ def test_a_blind_machine_advertises_why_and_no_forecast(machine, fake_tool, monk
     sampler = machine.sampler(OWNERFACTOR_SIGNALS="input load")
     machine.record(sampler, 90)
     assert "OwnerFreeChance" in assess(machine.state_dir)
-    machine.log_in(ME)
+    machine.log_in(ME, MONOTONIC=0)
     machine.record(sampler, 2)
     ad = assess(machine.state_dir)
     assert (ad["OwnerFactorStatus"], "OwnerFreeChance" in ad) == ("error", False)

@@ -35,6 +35,8 @@ _OWN_SESSION = DBusAddress(
 )
 _SLEEP_SIGNAL = MatchRule(type="signal", sender="org.freedesktop.login1", member="PrepareForSleep")
 _WAKING_SECONDS = 3  # how far apart Mutter and we may hear of the same wake
+# Longer than the sampler waits for us, so that a slow reply is never taken for a no.
+_PATIENCE_SECONDS = 3
 
 
 class Buses:
@@ -97,7 +99,8 @@ class Buses:
         try:
             if bus not in self._connections:
                 self._connections[bus] = open_dbus_connection(bus)
-            return unwrap_msg(self._connections[bus].send_and_get_reply(message, timeout=0.5))[0]
+            reply = self._connections[bus].send_and_get_reply(message, timeout=_PATIENCE_SECONDS)
+            return unwrap_msg(reply)[0]
         except (DBusErrorResponse, TimeoutError):
             return None
         except (OSError, KeyError):  # There is no such bus, or it has restarted.

@@ -23,6 +23,7 @@ class _Desk(Enum):
     IN_USE = auto()
     IDLE = auto()
     LOCKED = auto()  # which does not show that we could see it unlocked
+    USED_LATELY = auto()  # It gives no answer, but its login or its last answer is recent enough.
     UNSEEN = auto()
 
 
@@ -40,6 +41,7 @@ class DeskSource(Source):
     def open(self) -> None:
         self._within = INPUT_SECONDS.read(self.shared.knobs)
         self._excused_until: dict[int, float] = {}  # by user
+        self._last_input: dict[int, float] = {}  # by user, in seconds awake
         folder = self.shared.machine.root / SOCKET_DIR.lstrip("/")
         self._helpers = Helpers(folder, self._within, lambda: self.shared.condor_pids)
         self._helpers.idle_times(())  # so that they can connect before the first sample
@@ -54,6 +56,8 @@ class DeskSource(Source):
             answers, why = self._helpers.idle_times(owed), "no helper in it answers"
         except Blind as deafness:
             answers, why = {}, str(deafness)
+        now = self.shared.machine.now().awake
+        self._last_input |= {uid: now - min(idle) for uid, idle in answers.items() if idle}
         desks = [
             (screen.uid, self._look_at(screen, answers.get(screen.uid, []), owed[screen.uid]))
             for screen in screens
@@ -61,7 +65,7 @@ class DeskSource(Source):
         ]
         self._remember(desks, why)
         found = {desk for _, desk in desks}
-        if _Desk.IN_USE in found:
+        if found & {_Desk.IN_USE, _Desk.USED_LATELY}:
             return Reading(vote=Signal(True, f"a desktop was used in the last {self._within} s"))
         if _Desk.UNSEEN in found:
             raise Blind(why)
@@ -85,6 +89,9 @@ class DeskSource(Source):
                 # Many desktops never set the hint, and GNOME stops if blanking is turned off.
                 if hints.changed and now - hints.changed < LONGEST_WITHOUT_INPUT:
                     return _Desk.IN_USE
+        # A desktop can be slow to start its helper, or too busy to answer it.
+        if now - max(screen.began, self._last_input.get(screen.uid, 0)) < self._within:
+            return _Desk.USED_LATELY
         idle = startd_idle_time(self.shared, fresh=True) if screen.is_x11 else None
         return _Desk.IDLE if idle is not None and idle < now - screen.began else _Desk.UNSEEN
 
