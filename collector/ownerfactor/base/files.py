@@ -14,6 +14,7 @@ from typing import Any, TypeVar
 T = TypeVar("T")
 
 _LARGEST_WORKING_FILE = 1_000_000
+_PAGE_BYTES = 4096
 # What reading, parsing and unpacking can raise on a file of any content.
 _DAMAGE = (
     OSError,
@@ -140,6 +141,15 @@ def make_plain_file(path: str | Path, flags: int) -> int:
             if file.st_uid != directory.st_uid and file.st_nlink == 1:
                 os.fchown(descriptor, directory.st_uid, directory.st_gid)
     return descriptor
+
+
+def read_system_file(path: str) -> bytes:
+    """One of the kernel's or logind's small files, with a third of the calls that `open` makes."""
+    descriptor = os.open(path, os.O_RDONLY)
+    try:
+        return os.read(descriptor, _PAGE_BYTES)
+    finally:
+        os.close(descriptor)
 
 
 def read_working_file(path: str | Path, most_bytes: int = _LARGEST_WORKING_FILE) -> bytes:

@@ -37,7 +37,7 @@ def write_sampler_state(state_dir: Path, state: SamplerState) -> None:
 
 def read_sampler_state(state_dir: Path) -> SamplerState | None:
     """The state at the last sample, even if the sampler has stopped. None if missing or damaged."""
-    return read_json(state_dir / SAMPLER_STATE, _state_from)
+    return read_json(f"{state_dir}/{SAMPLER_STATE}", _state_from)
 
 
 def _state_from(saved: Any) -> SamplerState:

@@ -36,8 +36,8 @@ class Disclosure(NamedTuple):
 
 def read_disclosure(state_dir: Path) -> Disclosure:
     """A damaged file counts as `--private`, until the next sample writes it anew."""
-    found = read_json(state_dir / _FILE, _disclosure_from, if_damaged=Disclosure(private=True))
-    return found or Disclosure()
+    path = f"{state_dir}/{_FILE}"
+    return read_json(path, _disclosure_from, if_damaged=Disclosure(private=True)) or Disclosure()
 
 
 def _disclosure_from(saved: Any) -> Disclosure:

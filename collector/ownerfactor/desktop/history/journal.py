@@ -3,6 +3,7 @@
 import os
 import struct
 from collections.abc import Callable, Iterable, Iterator
+from io import FileIO
 from zlib import crc32
 
 from ownerfactor.base.files import is_plain_file, make_plain_file, plain_file, sync
@@ -80,9 +81,8 @@ class Journal:
         """The number of records, torn and damaged ones too."""
         if not is_plain_file(self._path):
             return 0
-        with open(self._path, "rb", opener=plain_file) as file:
-            start = file.seek(max(0, file.seek(0, os.SEEK_END) - len(self._blank)))
-            return -(-(start + len(file.read().rstrip(b"\0"))) // self._records.size)
+        with open(self._path, "rb", buffering=0, opener=plain_file) as file:
+            return self._count(file)
 
     def __iter__(self) -> Iterator[Span]:
         return self._read(range(len(self)))
@@ -98,9 +98,9 @@ class Journal:
 
     def append(self, spans: Iterable[Span]) -> None:
         """Write all of the spans to the disk, or none."""
-        length = len(self) * self._records.size
         data = b"".join(map(self._records.pack, spans))
         with open(self._path, "r+b", buffering=0, opener=make_plain_file) as file:
+            length = self._count(file) * self._records.size
             try:
                 if length + len(data) > file.seek(0, os.SEEK_END):
                     data += self._blank
@@ -114,6 +114,10 @@ class Journal:
                 raise
         if length == 0:
             sync(self._path.parent)
+
+    def _count(self, file: FileIO) -> int:
+        start = file.seek(max(0, file.seek(0, os.SEEK_END) - len(self._blank)))
+        return -(-(start + len(file.read().rstrip(b"\0"))) // self._records.size)
 
     def _read(self, indexes: Iterable[int]) -> Iterator[Span]:
         if not is_plain_file(self._path):

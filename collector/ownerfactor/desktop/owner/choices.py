@@ -82,7 +82,7 @@ def read_choices(folder: Path | None = None) -> Choices:
     """The owner's choices. A user from whom the folder is meant to be closed finds none."""
     folder = folder or CHOICES_DIR
     if os.access(f"{folder}/.", os.X_OK):  # The dot makes this fail for a file in its place.
-        return read_json(folder / CHOICES_FILE, _choices_from, _IF_DAMAGED) or Choices()
+        return read_json(f"{folder}/{CHOICES_FILE}", _choices_from, _IF_DAMAGED) or Choices()
     try:
         should_be_open = folder.stat().st_uid in (0, os.geteuid())
     except OSError as error:

@@ -14,7 +14,7 @@ from ownerfactor.desktop.machine import Machine
 from ownerfactor.desktop.owner.choices import CHOICES_DIR
 from ownerfactor.desktop.owner.requests import IN_A_JOB, NOT_AN_OWNER, Refusal
 from ownerfactor.desktop.sources.helpers import Peer, may_be_a_job
-from ownerfactor.desktop.sources.logind import is_person, user_sessions
+from ownerfactor.desktop.sources.logind import Session, is_person
 from ownerfactor.desktop.sources.screens import at_the_screen
 from ownerfactor.desktop.sources.source import SharedLookups
 
@@ -78,8 +78,8 @@ class ScreenWatch:
         self._marker = Path(f"{machine.root}{SHARED}")
         self._people: set[int] = set()
 
-    def look(self) -> None:
-        now_there = at_the_screen(self._machine, user_sessions(self._machine))
+    def look(self, sessions: list[Session] | None) -> None:
+        now_there = at_the_screen(self._machine, sessions)
         if newcomers := set(filter(is_person, now_there)) - self._people:
             self._people |= newcomers
             root = self._machine.root

@@ -29,7 +29,7 @@ class LiveAd:
     def __init__(self, state_dir: Path) -> None:
         self.sample_time: int | None = None  # of the last sample that the history took
         self.stays = StayPermit()
-        self._state_dir = state_dir
+        self._path = state_dir / LIVE_AD
         self._snapshot = Files(state_dir).snapshot  # An import, a restore or an erase rewrites it.
         self._seen = live_values(UNKNOWN, {}, 0)
         self._prospects = SavedProspects(state_dir)
@@ -85,7 +85,7 @@ class LiveAd:
         if disclosure.private:
             values = private_part(values, disclosure.for_policies)
         text = f"# news {self._news.for_the_pool}\n{render(values)}"
-        overwrite(self._state_dir / LIVE_AD, text.encode())
+        overwrite(self._path, text.encode())
         for fifo in live_cron_files(config.knobs, "fifo"):
             _wake(fifo)
 

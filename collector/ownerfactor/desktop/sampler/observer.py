@@ -26,9 +26,9 @@ class Observer:
         self, machine: Machine, knobs: Mapping[str, str], notes: Mapping[str, str] = {}
     ) -> None:
         self._signals = SIGNALS.read(knobs)
-        self._shared = SharedLookups(machine, knobs)
+        self.shared = SharedLookups(machine, knobs)
         self._sources = [
-            kind(self._shared) for kind in SOURCES if kind.is_wanted(knobs, self._signals)
+            kind(self.shared) for kind in SOURCES if kind.is_wanted(knobs, self._signals)
         ]
         for source in self._sources:
             source.note = notes.get(source.name, "")
@@ -36,7 +36,7 @@ class Observer:
                 source.open()
 
     def observe(self) -> Observation:
-        self._shared.look_again()
+        self.shared.look_again()
         readings: dict[Source, Reading] = {}
         faults: dict[Source, str] = {}
         for source in self._sources:

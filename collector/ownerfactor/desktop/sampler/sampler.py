@@ -170,7 +170,7 @@ class Sampler:
             os.utime(self.state_dir)
         if (tidy := choices.tidied(self.now())) != choices:
             write_choices(self._choices_dir, tidy)
-        self._screen.look()
+        self._screen.look(self._observer.shared.sessions)
 
     def _store(self, seen: Observation, choices: Choices) -> None:
         self._record(choices, closing=False)  # With no new sample, the old history still ages.

@@ -6,7 +6,7 @@ import os
 import select
 import signal
 from collections.abc import Callable, Sequence
-from contextlib import closing, suppress
+from contextlib import closing
 from functools import partial
 from pathlib import Path
 
@@ -47,9 +47,7 @@ class UnixSignals:
         signal.pthread_sigmask(signal.SIG_UNBLOCK, _HANDLED)
         ready = select.select([self._numbers, *listeners], [], [], seconds)[0]
         signal.pthread_sigmask(signal.SIG_BLOCK, _HANDLED)
-        received = b""
-        with suppress(BlockingIOError):
-            received = os.read(self._numbers, 256)
+        received = os.read(self._numbers, 256) if self._numbers in ready else b""
         return any(listener in ready for listener in listeners), set(received)
 
 

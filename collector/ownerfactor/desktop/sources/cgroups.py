@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping
 from contextlib import suppress
 
 from ownerfactor.base.errors import Blind
+from ownerfactor.base.files import read_system_file
 from ownerfactor.desktop.machine import Machine
 
 USUAL_SERVICE = "system.slice/condor.service"
@@ -28,8 +29,9 @@ class Cgroups:
         self._has_daemon_groups = knobs.get("CGROUP_ALL_DAEMONS", "").lower() == "true"
 
     def of_process(self, pid: int) -> str:
-        with suppress(OSError), open(f"{self._proc}/{pid}/cgroup", "rb", buffering=0) as file:
-            return os.fsdecode(file.read()).rpartition("0::/")[2].strip()
+        with suppress(OSError):
+            memberships = os.fsdecode(read_system_file(f"{self._proc}/{pid}/cgroup"))
+            return memberships.rpartition("0::/")[2].strip()
         return ""
 
     def service_of(self, pid: int) -> str | None:
@@ -61,9 +63,10 @@ class Cgroups:
     def read(self, groups: Iterable[str]) -> Counters:
         counters = {}
         for path in groups:
-            with suppress(FileNotFoundError), open(f"{self._root}/{path}/cpu.stat", "rb") as file:
-                microseconds = int(file.read().partition(b"usage_usec")[2].split()[0])
-                counters[path, os.stat(f"{self._root}/{path}").st_ino] = microseconds / 1e6
+            folder = f"{self._root}/{path}"
+            with suppress(FileNotFoundError):
+                usage = read_system_file(f"{folder}/cpu.stat").partition(b"usage_usec")[2]
+                counters[path, os.stat(folder).st_ino] = int(usage.split()[0]) / 1e6
         return counters
 
 

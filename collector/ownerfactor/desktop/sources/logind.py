@@ -2,9 +2,11 @@
 
 import os
 import pwd
+import re
 from contextlib import suppress
 from typing import NamedTuple
 
+from ownerfactor.base.files import read_system_file
 from ownerfactor.base.programs import run_program
 from ownerfactor.desktop.machine import Machine
 
@@ -12,6 +14,7 @@ _NOT_PEOPLE = (range(1000), range(60578, 65536))  # the system's; then services'
 
 # su, cron and the login screen make sessions of other classes.
 _LOGIN_CLASSES = ("user", "user-early", "user-light", "user-early-light")
+_FIELD = re.compile(r"^(\w+)=(.*)", re.MULTILINE)
 
 
 def is_person(uid: int) -> bool:
@@ -51,8 +54,8 @@ def user_sessions(machine: Machine) -> list[Session] | None:
     folder, sessions = f"{machine.logind}/sessions", []
     # NAME.ref is a pipe, and reading it would hang.
     for name in filter(str.isalnum, os.listdir(folder)):
-        with suppress(FileNotFoundError), open(f"{folder}/{name}", "rb", buffering=0) as file:
-            fields = _fields(file.read().decode(errors="replace"))
+        with suppress(FileNotFoundError):
+            fields = _fields(read_system_file(f"{folder}/{name}").decode(errors="replace"))
             if fields.get("CLASS") in _LOGIN_CLASSES:
                 sessions.append(_session(name, fields))
     return sessions
@@ -81,4 +84,4 @@ def _session(name: str, fields: dict[str, str]) -> Session:
 
 
 def _fields(text: str) -> dict[str, str]:
-    return dict(line.partition("=")[::2] for line in text.splitlines())
+    return dict(_FIELD.findall(text))

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ownerfactor.base.errors import Blind
+from ownerfactor.base.files import modified_at, read_system_file
 from ownerfactor.desktop.sources.logind import uid_of
 
 TICKS = os.sysconf("SC_CLK_TCK")
@@ -23,8 +24,7 @@ class Process(NamedTuple):
 
 def read_process(proc: Path, pid: int) -> Process | None:
     try:
-        with open(f"{proc}/{pid}/stat", "rb", buffering=0) as file:
-            head, _, tail = file.read().rpartition(b")")
+        head, _, tail = read_system_file(f"{proc}/{pid}/stat").rpartition(b")")
     except OSError:
         return None
     fields = tail.split()
@@ -40,7 +40,7 @@ def hides_other_users(proc: Path) -> bool:
 
 def real_uid(proc: Path, pid: int) -> int | None:
     with suppress(OSError):
-        return int((proc / f"{pid}/status").read_bytes().partition(b"\nUid:")[2].split()[0])
+        return int(read_system_file(f"{proc}/{pid}/status").partition(b"\nUid:")[2].split()[0])
     return None
 
 
@@ -102,9 +102,7 @@ class Master:
         return {real_uid(self._proc, process.pid) for process in self.family()}
 
     def address_stamps(self) -> list[int]:
-        return [
-            os.stat(path).st_mtime_ns if os.path.exists(path) else 0 for path in self._address_files
-        ]
+        return list(map(modified_at, self._address_files))
 
 
 def seconds_between(before: list[Process], after: list[Process]) -> float:

@@ -48,9 +48,12 @@ def open_screens(machine: Machine, sessions: list[Session] | None) -> list[Scree
 
 
 def _x_owners(machine: Machine) -> Iterator[int]:
-    with suppress(OSError):  # The folder may be listable and still closed to us.
-        for _, status in _statuses(machine.root.glob("tmp/.X11-unix/X*")):
-            yield status.st_uid
+    # The folder may be listable and still closed to us.
+    with suppress(OSError), os.scandir(f"{machine.root}/tmp/.X11-unix") as entries:
+        for entry in entries:
+            with suppress(FileNotFoundError):
+                if entry.name.startswith("X"):
+                    yield entry.stat(follow_symlinks=False).st_uid
 
 
 def _other_screens(
@@ -58,7 +61,7 @@ def _other_screens(
 ) -> dict[int, Screen]:
     """Each user's desktop that logind does not list. With Xwayland, it is the Wayland one."""
     now, screens = machine.now(), {}
-    for path, status in _statuses(iter(_listening_displays(machine))):
+    for path, status in _statuses(_listening_displays(machine)):
         uid, is_x11 = status.st_uid, path.name.startswith("X")
         logins = [login for login in consoles if login.uid == uid]
         # With logind, a display of root's or gdm's is the login screen.
@@ -90,7 +93,7 @@ def _is_shown(machine: Machine, x_socket: Path) -> bool:
     return True
 
 
-def _statuses(paths: Iterator[Path]) -> Iterator[tuple[Path, os.stat_result]]:
+def _statuses(paths: set[Path]) -> Iterator[tuple[Path, os.stat_result]]:
     for path in paths:
         # A user's runtime directory is closed to us, and stands for the socket in it.
         with suppress(FileNotFoundError):
