@@ -140,7 +140,7 @@ def test_typing_in_a_terminal_does_not_hide_that_the_desk_cannot_be_seen(observe
     (machine.dev / "pts").mkdir(parents=True)
     (machine.dev / "pts/0").touch()
     os.utime(machine.dev / "pts/0", (machine.wall, machine.wall))
-    machine.log_in(1000, MONOTONIC=0)
+    machine.log_in(1000)
     seen = observe("Static Unclaimed Idle 1 60 -1 -1 false")
     assert seen.signals["input"].vote is True
     assert (seen.levels.owner, "input" in seen.faults) == (1, True)

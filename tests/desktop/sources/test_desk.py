@@ -89,7 +89,7 @@ def test_a_desktop_is_unknown_until_its_helper_answers(desks, role, answer, pres
 def test_a_login_is_input_though_its_helper_is_slow_to_start(desks):
     desks.machine.log_in(ME)
     assert (desks.sample(1), desks.visible) == ("owner", None)
-    assert (desks.sample(298), desks.visible) == ("owner", None)
+    assert (desks.sample(58), desks.visible) == ("owner", None)
     assert (desks.sample(2), desks.visible) == ("unknown", False)
 
 

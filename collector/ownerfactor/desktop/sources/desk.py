@@ -15,6 +15,8 @@ from ownerfactor.desktop.sources.screens import Screen, open_screens
 from ownerfactor.desktop.sources.source import INPUT_SECONDS, Reading, Source
 from ownerfactor.desktop.sources.startd_input import startd_idle_time
 
+# A login is input, but one whose helper has not started after this long is a fault to report.
+_LOGIN_SECONDS = 60
 # At a logout, the helper ends a little before its session does. That is not held against it.
 _LOGOUT_SECONDS = 30
 
@@ -89,8 +91,8 @@ class DeskSource(Source):
                 # Many desktops never set the hint, and GNOME stops if blanking is turned off.
                 if hints.changed and now - hints.changed < LONGEST_WITHOUT_INPUT:
                     return _Desk.IN_USE
-        # A desktop can be slow to start its helper, or too busy to answer it.
-        if now - max(screen.began, self._last_input.get(screen.uid, 0)) < self._within:
+        is_starting = now - screen.began < min(_LOGIN_SECONDS, self._within)
+        if is_starting or now - self._last_input.get(screen.uid, -math.inf) < self._within:
             return _Desk.USED_LATELY
         idle = startd_idle_time(self.shared, fresh=True) if screen.is_x11 else None
         return _Desk.IDLE if idle is not None and idle < now - screen.began else _Desk.UNSEEN
