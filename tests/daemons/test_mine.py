@@ -240,7 +240,6 @@ def test_a_private_lab_machine_under_systemd(booted_pool):
     assert not box.exists(page)
     box.run("systemctl", "restart", "ownerfactor")
     assert "The owner has opted out" in set_up(pool, "--interval=2")
-    wait_for(lambda: box.attempt("ownerfactor", "mine", user="alice").stdout, "the sampler")
     shown = mine(box, "show")
     assert "has opted out" in shown and until.strip() in shown and "There is no history" in shown
     box.run("gpasswd", "-d", "alice", "lab")

@@ -136,7 +136,6 @@ def test_an_erase_holds_through_a_new_directory_the_logs_and_a_backup(pool):
     assert "Moved the history in /srv/new" in set_up(pool, "--state-dir=off")
     assert recorded(box)["owner"] == pytest.approx(hours)
 
-    wait_for(lambda: box.attempt("ownerfactor", "mine", user="alice").stdout, "the sampler")
     box.run("ownerfactor", "restore", "/root/backup", "--state-dir=/srv/spare")
     mine(box, "erase --yes")
     for command in ("restore /root/backup", "restore /root/backup --state-dir=/srv/new"):

@@ -5,13 +5,19 @@ import pwd
 import random
 import shutil
 import socket
+import time
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from select import select
 
 import pytest
 
+from ownerfactor.base.errors import OwnerFactorError
 from ownerfactor.base.levels import HOUR, MINUTE, OWNER, Span
 from ownerfactor.cli import main
 from ownerfactor.desktop.history.store import merge_history
 from ownerfactor.desktop.owner.choices import CHOICES_DIR, Choices
+from ownerfactor.desktop.owner.mine import ask
 from ownerfactor.desktop.owner.owners import OWNERS_FILE, admit
 from ownerfactor.desktop.owner.requests import Refusal, Request, read_answer
 from ownerfactor.desktop.session.protocol import SOCKET_DIR
@@ -45,6 +51,23 @@ def test_a_bad_request_is_refused_and_sampling_goes_on(machine, sampler, listene
     listener.answer()
     machine.record(sampler, 5)
     assert sampler.choices() == Choices() and machine.seconds() == (5 * MINUTE, 0, 0)
+
+
+def test_a_request_waits_for_a_sampler_that_is_restarting(machine, sampler, listener):
+    listener.close()
+    with ThreadPoolExecutor() as client:
+        answer = client.submit(ask, Request("opt-out"), Path(f"{machine.root}{SOCKET_DIR}"))
+        time.sleep(0.5)
+        assert select(listener.descriptors(), [], [], 30)[0]
+        listener.answer()
+    assert answer.result() and sampler.choices().opted_out
+
+
+@pytest.mark.parametrize("folder", [SOCKET_DIR, "/never/set/up"])
+def test_a_request_that_no_sampler_takes_says_that_nothing_was_done(machine, monkeypatch, folder):
+    monkeypatch.setattr("ownerfactor.desktop.owner.mine._RESTART_SECONDS", 0.3)
+    with pytest.raises(OwnerFactorError, match="not running, so nothing was done"):
+        ask(Request("opt-out"), Path(f"{machine.root}{folder}"))
 
 
 def test_a_choice_that_cannot_be_saved_is_not_confirmed(machine, mine):

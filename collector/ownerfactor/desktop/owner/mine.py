@@ -5,6 +5,7 @@ import os
 import socket
 import subprocess
 import sys
+import time
 from contextlib import suppress
 from html import escape
 from pathlib import Path
@@ -32,6 +33,7 @@ _ACTIONS = {
 _LENGTH = settings.length("1s", "2y")
 
 _PATIENCE_SECONDS = 180
+_RESTART_SECONDS = 15  # longer than systemd takes to bring the sampler back
 
 _PAGE_SECONDS = 120
 _NOTIFICATIONS = DBusAddress(
@@ -127,13 +129,7 @@ def ask(request: Request, folder: Path = Path(SOCKET_DIR)) -> str:
     if "_CONDOR_JOB_AD" in os.environ:
         raise Refusal(IN_A_JOB)
     with socket.socket(socket.AF_UNIX) as line:
-        try:
-            line.connect(str(folder / SOCKET_NAME))
-        except (FileNotFoundError, ConnectionRefusedError):
-            raise OwnerFactorError(
-                "ownerfactor's sampler is not running, so nothing was done. Try again in a "
-                "minute, or ask an administrator to run `ownerfactor doctor`"
-            ) from None
+        _connect(line, folder / SOCKET_NAME)
         line.settimeout(_PATIENCE_SECONDS)
         answer = bytearray()
         try:
@@ -146,6 +142,19 @@ def ask(request: Request, folder: Path = Path(SOCKET_DIR)) -> str:
         except TimeoutError:
             raise OwnerFactorError(f"the sampler did not answer in {_PATIENCE_SECONDS} s") from None
     return read_answer(bytes(answer))
+
+
+def _connect(line: socket.socket, path: Path) -> None:
+    """Connect, waiting for a sampler that a setup, an upgrade or a crash has just restarted."""
+    deadline = time.monotonic() + _RESTART_SECONDS
+    while path.parent.is_dir() and time.monotonic() < deadline:
+        with suppress(FileNotFoundError, ConnectionRefusedError):
+            return line.connect(str(path))
+        time.sleep(0.2)
+    raise OwnerFactorError(
+        "ownerfactor's sampler is not running, so nothing was done. Ask an administrator to run "
+        "`ownerfactor doctor`"
+    )
 
 
 def report_file() -> Path:
