@@ -5,14 +5,13 @@ import time
 import pytest
 
 from ownerfactor.base.levels import FREE, OWNER
-from tests.daemons.steps import give_history, samplers, set_up, wait_for_value
+from tests.daemons.steps import UNTIL_TOLD, give_history, samplers, set_up, wait_for_value
 from tests.daemons.test_ranking import finding
 from tests.sandbox import Owner, stays, wait_for
 
 SITE = "use POLICY:DESKTOP\nMaxSuspendTime = 10\nBackgroundLoad = 99\nHighLoad = 100"
 STATIC = "SLOT_TYPE_1_PARTITIONABLE = false\nSLOT_TYPE_1 = cpus=1\nNUM_SLOTS_TYPE_1 = 2"
 PAST_THE_SITES_LIMIT = 16
-UNTIL_TOLD = "until test -e /home/alice/finish; do sleep 1; done"
 # A desktop of 8 GiB, on which 2 are available less what the process `hog` has really taken.
 SMALL_MACHINE = """
 import time, psutil
@@ -79,7 +78,7 @@ def test_a_job_that_ignores_signals_goes_when_a_process_wants_the_memory(pool, e
     wait_for(lambda: "8388608" in box.read("/tmp/meminfo"), "the stand-in for /proc/meminfo")
     box.run("mount", "--bind", "/tmp/meminfo", "/proc/meminfo")
     owner = start(pool)
-    job = job_that_has_run(pool, 40, script=f"trap '' TERM; {UNTIL_TOLD}")
+    job = job_that_has_run(pool, 40, script="trap '' TERM; exec sleep 3600")
     owner.touch_keyboard()
     sits_out_the_sites_limit(pool, job)
     hog = "import time; memory = b'x' * 600_000_000; time.sleep(600)"

@@ -8,14 +8,13 @@ import pytest
 
 from ownerfactor.admin.dropins import shipped
 from ownerfactor.base.levels import FREE, OWNER
-from tests.daemons.steps import give_history, set_up, stays_running, wait_for_value
+from tests.daemons.steps import UNTIL_TOLD, give_history, set_up, stays_running, wait_for_value
 from tests.sandbox import Owner, wait_for
 from tests.sandbox.layers import CHECKOUT
 
 LOG = "/home/alice/jobs.log"
 HISTORY, EPOCHS = "/var/spool/condor/history", "/var/spool/condor/epoch_history"
 STARTD_HISTORY, EVENT_LOG = "/var/log/condor/startd_history", "/var/log/condor/EventLog"
-UNTIL_TOLD = "until test -e /home/alice/finish; do sleep 1; done"
 
 
 def outcomes(box, *arguments):

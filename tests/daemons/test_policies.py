@@ -6,6 +6,7 @@ from ownerfactor.base.levels import FREE, OWNER
 from tests.daemons.steps import (
     CYCLES,
     EVERY_DAY,
+    UNTIL_TOLD,
     give_history,
     hours_from_now,
     recorded,
@@ -84,7 +85,7 @@ def test_a_job_is_held_back_suspended_and_resumed_as_the_host_says(pool):
     pool.configure("UPDATE_INTERVAL = 300\nOWNERFACTOR_BUSY_MAX_AGE = 8")
     assert "No job will start until" in set_up(pool, f"--busy-file={BUSY_FILE}")
     pool.start()
-    (job,) = pool.submit()
+    (job,) = pool.submit(script=UNTIL_TOLD)
     stays_waiting(pool, job)
 
     host_script = start_host_script(box, "True\r\n".encode("utf-16"))
