@@ -18,6 +18,7 @@ from jeepney.io.blocking import open_dbus_connection
 from jeepney.wrappers import unwrap_msg
 
 from ownerfactor.desktop.session.display import Idleness, now
+from ownerfactor.desktop.session.protocol import PATIENCE_SECONDS
 
 _IDLE_MONITOR = DBusAddress(
     "/org/gnome/Mutter/IdleMonitor/Core",
@@ -36,7 +37,7 @@ _OWN_SESSION = DBusAddress(
 _SLEEP_SIGNAL = MatchRule(type="signal", sender="org.freedesktop.login1", member="PrepareForSleep")
 _WAKING_SECONDS = 3  # how far apart Mutter and we may hear of the same wake
 # Longer than the sampler waits for us, so that a slow reply is never taken for a no.
-_PATIENCE_SECONDS = 3
+_REPLY_SECONDS = PATIENCE_SECONDS + 1
 
 
 class Buses:
@@ -99,7 +100,7 @@ class Buses:
         try:
             if bus not in self._connections:
                 self._connections[bus] = open_dbus_connection(bus)
-            reply = self._connections[bus].send_and_get_reply(message, timeout=_PATIENCE_SECONDS)
+            reply = self._connections[bus].send_and_get_reply(message, timeout=_REPLY_SECONDS)
             return unwrap_msg(reply)[0]
         except (DBusErrorResponse, TimeoutError):
             return None

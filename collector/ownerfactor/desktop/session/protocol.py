@@ -10,6 +10,7 @@ SOCKET_DIR = "/var/spool/ownerfactor"
 SOCKET_NAME = "desk"
 
 QUESTION = b"?"
+PATIENCE_SECONDS = 2  # how long the sampler waits for an answer
 LONGEST_ANSWER = 9
 NOT_THERE = 999_999_999  # the idle time of a desktop that is locked, or not in front
 

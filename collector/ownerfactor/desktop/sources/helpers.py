@@ -12,12 +12,15 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ownerfactor.base.errors import Blind
-from ownerfactor.desktop.session.protocol import LONGEST_ANSWER, QUESTION, SOCKET_NAME
+from ownerfactor.desktop.session.protocol import (
+    LONGEST_ANSWER,
+    PATIENCE_SECONDS,
+    QUESTION,
+    SOCKET_NAME,
+)
 
 MOST_WAITING = 128
 _JOBS_OOM_SCORE = 800
-
-PATIENCE_SECONDS = 2
 _MOST_FOR_A_USER = 8
 
 

@@ -47,13 +47,12 @@ def open_screens(machine: Machine, sessions: list[Session] | None) -> list[Scree
     return screens
 
 
-def _x_owners(machine: Machine) -> Iterator[int]:
-    # The folder may be listable and still closed to us.
-    with suppress(OSError), os.scandir(f"{machine.root}/tmp/.X11-unix") as entries:
-        for entry in entries:
-            with suppress(FileNotFoundError):
-                if entry.name.startswith("X"):
-                    yield entry.stat(follow_symlinks=False).st_uid
+def _x_owners(machine: Machine) -> set[int]:
+    folder = f"{machine.root}/tmp/.X11-unix"
+    with suppress(OSError):  # The folder may be listable and still closed to us.
+        sockets = {Path(folder, name) for name in os.listdir(folder) if name.startswith("X")}
+        return {status.st_uid for _, status in _statuses(sockets)}
+    return set()
 
 
 def _other_screens(
