@@ -67,7 +67,7 @@ def fill(pool, slots):
     wait_for(lambda: not pool.ads("Name"), "the real startd to leave")
     ads = (ad for n in range(ADS // slots) for ad in machine_ads(real_ad, n, slots, rng))
     box.write("/root/ads", "\n".join(ads))
-    box.run("condor_advertise", "-tcp", "-multiple", "UPDATE_STARTD_AD", "/root/ads", timeout=600)
+    box.run("condor_advertise", "-tcp", "-multiple", "UPDATE_STARTD_AD", "/root/ads")
     wait_for(lambda: len(pool.ads("Cpus")) == ADS, "the ads to arrive")
 
 

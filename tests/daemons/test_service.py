@@ -1,8 +1,13 @@
 """The sampler as a unit of a real systemd."""
 
-import json
-
-from tests.daemons.steps import STATE_DIR, recorded, samplers, set_up, wait_for_recording
+from tests.daemons.steps import (
+    STATE_DIR,
+    recorded,
+    sampler_state,
+    samplers,
+    set_up,
+    wait_for_recording,
+)
 from tests.sandbox import wait_for
 
 TYPE_AT_A_TERMINAL = """
@@ -18,7 +23,7 @@ while True:
 
 def signal(box, name):
     """The vote and its reason."""
-    return json.loads(box.read(f"{STATE_DIR}/sampler.json"))["signals"][name]
+    return sampler_state(box)["signals"].get(name, [None, ""])
 
 
 def unit(box, name):

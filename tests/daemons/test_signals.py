@@ -1,10 +1,8 @@
 """The sampler's sources against real terminals, logind, cgroups and a real startd."""
 
-import json
-
+from tests.daemons.steps import STATE_DIR, sampler_state
 from tests.sandbox import stays, wait_for
 
-STATE = "/var/lib/ownerfactor"
 TYPIST = """
 import os, pty, time
 terminal, other_end = pty.openpty()
@@ -17,13 +15,12 @@ while True:
 
 
 def start_sampler(box, *prefix):
-    box.run("install", "-d", "-o", "condor", STATE)
+    box.run("install", "-d", "-o", "condor", STATE_DIR)
     return box.spawn(*prefix, "ownerfactor", "sample", "--interval=1", user="condor")
 
 
 def seen(box):
-    text = box.attempt("cat", f"{STATE}/sampler.json").stdout
-    return json.loads(text) if text.strip() else {"signals": {"input": ["?"]}, "faults": {"?": ""}}
+    return wait_for(lambda: (state := sampler_state(box))["signals"] and state, "a sample")
 
 
 def input_vote(box):
@@ -38,7 +35,7 @@ def test_a_persons_terminal_is_input_and_a_jobs_is_not(pool):
     pool.wait_until(job, "running")
     wait_for(lambda: box.exists("/dev/pts/0"), "the job's terminal")
     start_sampler(box)
-    wait_for(lambda: input_vote(box) != "?", "a sample")
+    seen(box)
     stays(lambda: input_vote(box) is None, "input to be blind", 4)
     pool.remove(job)
     box.spawn("python3", "/home/alice/typist.py", user="alice")
@@ -53,9 +50,9 @@ def test_a_hung_startd_costs_slot_state_and_nothing_else(pool):
     startd = box.run("pgrep", "-x", "condor_startd").strip()
     box.run("kill", "-STOP", startd)
     wait_for(lambda: "did not answer" in seen(box)["faults"].get("startd", ""), "the timeout")
-    live = box.read(f"{STATE}/live.ad")
-    wait_for(lambda: box.read(f"{STATE}/live.ad") != live, "sampling to go on")
-    assert "OwnerLoad = ifThenElse" in box.read(f"{STATE}/live.ad")
+    live = box.read(f"{STATE_DIR}/live.ad")
+    wait_for(lambda: box.read(f"{STATE_DIR}/live.ad") != live, "sampling to go on")
+    assert "OwnerLoad = ifThenElse" in box.read(f"{STATE_DIR}/live.ad")
     box.run("kill", "-CONT", startd)
     wait_for(lambda: "startd" not in seen(box)["faults"], "slot state to return")
 
@@ -65,7 +62,7 @@ def test_under_a_real_hidepid_the_load_is_unknown(pool):
     pool.box.run("mount", "-o", "remount,hidepid=2", "/proc")
     start_sampler(pool.box)
     wait_for(lambda: "hides other users" in seen(pool.box)["faults"].get("load", ""), "the fault")
-    assert "OwnerLoad = undefined" in pool.box.read(f"{STATE}/live.ad")
+    assert "OwnerLoad = undefined" in pool.box.read(f"{STATE_DIR}/live.ad")
 
 
 DESKTOP = """

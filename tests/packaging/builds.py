@@ -50,4 +50,4 @@ def apt_install(box, dist):
 
 def apt(box, words):
     script = f"cd /srv/dist; DEBIAN_FRONTEND=noninteractive apt-get -y {words} 2>&1"
-    return box.shell(script, timeout=600)
+    return box.shell(script)

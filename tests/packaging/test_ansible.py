@@ -23,7 +23,7 @@ def play(tools_box):
         inventory = {group: {"hosts": {"box": host}} for group in groups}
         tools_box.write("/srv/inventory.json", json.dumps(inventory))
         command = ("ansible-playbook", "-i", "/srv/inventory.json", "/srv/ansible/site.yml")
-        output = tools_box.run(*command, *flags, timeout=600)
+        output = tools_box.run(*command, *flags)
         run.said = output
         return int(re.findall(r"changed=(\d+)", output)[-1])
 

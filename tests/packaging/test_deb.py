@@ -222,7 +222,7 @@ def test_it_is_refused_beside_another_python(as_root, dist_for):
 def test_lintian_the_manuals_and_completion(tools_box, dist):
     box = tools_box
     apt_install(box, dist)
-    box.shell("lintian --fail-on error,warning /srv/dist/*.deb", user="alice", timeout=600)
+    box.shell("lintian --fail-on error,warning /srv/dist/*.deb", user="alice")
     manual = box.run("man", "ownerfactor", env={"MANWIDTH": 200})
     assert [name for name in COMMANDS if f"ownerfactor {name}" not in manual] == []
     assert "--state-dir" in box.run("man", "ownerfactor-cron")

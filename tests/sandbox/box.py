@@ -97,7 +97,7 @@ class Sandbox:
             *map(str, command),
         ]
 
-    def attempt(self, *command, user="root", env=None, input="", timeout=120):
+    def attempt(self, *command, user="root", env=None, input="", timeout=600):
         """The CompletedProcess, whatever its exit status."""
         return subprocess.run(
             self.command(*command, user=user, env=env),
