@@ -17,7 +17,10 @@ CYCLES = 7
 HAS_STARTED = "JobStatus == 2 && time() - EnteredCurrentStatus > 3"
 # On 23.9, stock or not, a suspended job that dies the instant it is vacated can stay suspended
 # for ever: see docs/doctor.md. This one takes a moment, as a job that tidies up does.
-UNTIL_TOLD = "trap 'sleep 2; exit 1' TERM; until test -e /home/alice/finish; do sleep 1; done"
+UNTIL_TOLD = """
+trap 'sleep 2; trap - TERM; kill $$' TERM
+until test -e /home/alice/finish; do sleep 1; done
+"""
 # A forecast depends on the weekday and hour at which the test runs. These hold at every one, for
 # an owner who is due in 3 hours. With 2 hours to go, the first does not.
 SAFE_FOR_AN_HOUR = "OwnerFreeChance1h > 0.9"
