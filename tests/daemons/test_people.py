@@ -42,7 +42,7 @@ def test_a_system_job_is_no_presence_but_a_persons_work_is():
         box.write("/tmp/editor.py", QUARTER_OF_A_CORE)
         ssh = ("ssh", "-T", "-oStrictHostKeyChecking=no", "127.0.0.1")
         client = box.spawn(*ssh, "python3 /tmp/editor.py", user="alice")
-        wait_for(lambda: "over a remote login" in str(sampler_state(box)), "the remote work")
-        assert vote(box, "input")
+        remote_work = [True, "someone is working over a remote login"]
+        wait_for(lambda: sampler_state(box)["signals"]["input"] == remote_work, "the remote work")
         box.run("kill", client)
         wait_for(lambda: vote(box, "input") is False, "the remote user to have left")
