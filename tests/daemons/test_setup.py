@@ -39,6 +39,13 @@ def test_print_shows_anyone_what_setup_writes_and_twice_is_as_once(box, role):
     assert box.run("find", CONFIG_DIR, "-name", "*ownerfactor*") == ""
 
 
+def test_an_access_point_that_has_learned_nothing_yet_is_left_clean(box):
+    box.run("ownerfactor", "setup", "submit")
+    box.run("ownerfactor", "setup", "submit", "--remove")
+    assert box.run("find", CONFIG_DIR, "/var/lib", "-name", "*ownerfactor*") == ""
+    assert setup(box, "submit", "--remove").stdout == "unchanged\n"
+
+
 def test_options_are_kept_until_they_are_turned_off(box):
     setup(box, "execute")
     usual = knob(box, "START"), knob(box, "PREEMPT")
