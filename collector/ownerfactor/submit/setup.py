@@ -91,10 +91,9 @@ def _verify() -> None:
 def _remove() -> Steps:
     folder = Path(SUBMIT_DIR.read(read_knobs("SCHEDD")))
     yield from role.remove_dropin(SUBMIT_FILE)
-    is_unused = folder.is_dir() and not (
-        _entries(folder) or folder.is_mount() or folder.is_symlink()
-    )
-    if is_unused or any(map(is_our_file, _entries(folder))):
+    entries = _entries(folder)
+    is_removable = folder.is_dir() and not (folder.is_mount() or folder.is_symlink())
+    if any(map(is_our_file, entries)) or (is_removable and not entries):
         yield Change(f"remove what was learned from {folder}", partial(_forget, folder))
 
 
